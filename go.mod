@@ -1,0 +1,11 @@
+module github.com/lifecyclelint/lifecyclelint
+
+go 1.26.0
+
+require golang.org/x/tools v0.53.0
+
+require (
+	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
+	github.com/golangci/plugin-module-register v0.1.2 // indirect
+	github.com/rogpeppe/go-internal v1.16.0 // indirect
+)
