@@ -1,0 +1,106 @@
+package report
+
+import (
+	"cmp"
+	"go/ast"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/directive"
+)
+
+// Emit reports the findings of the rule that pass runs, and the ignore directives
+// for that rule which hide nothing. Strict findings are reported only if strict is set,
+// but always keep an ignore in use, so that one source passes with either setting.
+func Emit(pass *analysis.Pass, findings []Finding, strict bool) {
+	for _, file := range filesByName(pass) {
+		origin := originOf(pass.Fset, file)
+		if origin == generated {
+			continue
+		}
+		for _, finding := range distinct(applyIgnores(pass, file, findingsIn(file, findings))) {
+			if finding.Strict && !strict {
+				continue
+			}
+			if origin == translated {
+				finding.Fix = nil // its edits would land in the build cache
+			}
+			pass.Report(finding.diagnostic(pass.Analyzer.Name))
+		}
+	}
+}
+
+// filesByName gives an order that does not depend on which file was parsed first.
+func filesByName(pass *analysis.Pass) []*ast.File {
+	return slices.SortedStableFunc(slices.Values(pass.Files), func(a, b *ast.File) int {
+		return cmp.Compare(pass.Fset.Position(a.Package).Filename, pass.Fset.Position(b.Package).Filename)
+	})
+}
+
+func findingsIn(file *ast.File, findings []Finding) []Finding {
+	var inside []Finding
+	for _, finding := range findings {
+		if file.FileStart <= finding.Pos && finding.Pos <= file.FileEnd {
+			inside = append(inside, finding)
+		}
+	}
+	return inside
+}
+
+// applyIgnores drops the findings that a directive hides, and adds one for each
+// directive that hides none. Such a finding cannot itself be ignored.
+func applyIgnores(pass *analysis.Pass, file *ast.File, findings []Finding) []Finding {
+	var stale []Finding
+	for _, ignore := range directive.Ignores(pass.Fset, file, pass.Analyzer.Name) {
+		before := len(findings)
+		findings = slices.DeleteFunc(findings, func(finding Finding) bool {
+			return pass.Fset.PositionFor(finding.Pos, false).Line == ignore.Line
+		})
+		if len(findings) == before {
+			stale = append(stale, Finding{
+				Pos:     ignore.Pos,
+				Message: "this ignore directive hides no finding",
+				Advice:  "remove it, or move it to the line of the finding or the line above",
+			})
+		}
+	}
+	return append(findings, stale...)
+}
+
+// distinct sorts findings and keeps one for each position: the first default one, or else the first.
+func distinct(findings []Finding) []Finding {
+	rank := func(finding Finding) int {
+		if finding.Strict {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Pos, b.Pos), cmp.Compare(rank(a), rank(b)))
+	})
+	return slices.CompactFunc(findings, func(a, b Finding) bool { return a.Pos == b.Pos })
+}
+
+// diagnostic puts the rule's name in the message, because go vet prints it nowhere else.
+func (f Finding) diagnostic(rule string) analysis.Diagnostic {
+	diagnostic := analysis.Diagnostic{Pos: f.Pos, Message: f.Message + " (" + rule + ")"}
+	for _, step := range f.Steps {
+		related := analysis.RelatedInformation{Pos: step.Pos, Message: step.Text}
+		if step.Pos.IsValid() && !slices.Contains(diagnostic.Related, related) {
+			diagnostic.Related = append(diagnostic.Related, related)
+		}
+	}
+	remedy := analysis.RelatedInformation{Pos: f.Pos}
+	switch {
+	case f.Fix != nil:
+		diagnostic.SuggestedFixes = []analysis.SuggestedFix{*f.Fix}
+		remedy.Message = "fix: " + f.Fix.Message
+	case f.Advice != "":
+		remedy.Message = "to fix: " + f.Advice
+	default:
+		return diagnostic
+	}
+	diagnostic.Related = append(diagnostic.Related, remedy)
+	return diagnostic
+}

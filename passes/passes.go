@@ -1,0 +1,48 @@
+// Package passes provides the rules of lifecyclelint as analyzers, for any go/analysis driver.
+package passes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/rule"
+)
+
+var rules = []rule.Rule{}
+
+// Config chooses what is reported. The zero value gives the default findings of every rule.
+type Config struct {
+	// Strict adds the findings that depend on how unseen callers use an exported API.
+	Strict bool
+	// Rules names the analyzers to run; nil means all of them.
+	// The check for malformed directives is one of them, named "directive".
+	Rules []string
+}
+
+// New returns new analyzers, in a fixed order. It fails if config names an unknown rule.
+func New(config Config) ([]*analysis.Analyzer, error) {
+	analyzers := make([]*analysis.Analyzer, 0, len(rules)+1)
+	for _, r := range rules {
+		analyzers = append(analyzers, r.Analyzer(config.Strict))
+	}
+	analyzers = append(analyzers, rule.DirectiveAnalyzer(rules))
+	if config.Rules == nil {
+		return analyzers, nil
+	}
+
+	known := make([]string, len(analyzers))
+	for i, analyzer := range analyzers {
+		known[i] = analyzer.Name
+	}
+	for _, name := range config.Rules {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("unknown rule %q: want one of %s", name, strings.Join(known, ", "))
+		}
+	}
+	return slices.DeleteFunc(analyzers, func(analyzer *analysis.Analyzer) bool {
+		return !slices.Contains(config.Rules, analyzer.Name)
+	}), nil
+}
