@@ -1,0 +1,5 @@
+package importer // want "could not check all of package importer: in broken: panic: boom"
+
+import _ "broken"
+
+func F() {} // want "found by sound"
