@@ -2,12 +2,15 @@ module github.com/lifecyclelint/lifecyclelint
 
 go 1.26.0
 
-require golang.org/x/tools v0.53.0
+require (
+	github.com/aymanbagabas/go-udiff v0.4.2
+	github.com/golangci/plugin-module-register v0.1.2
+	github.com/rogpeppe/go-internal v1.16.0
+	golang.org/x/sync v0.25.0
+	golang.org/x/tools v0.53.0
+)
 
 require (
-	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
-	github.com/golangci/plugin-module-register v0.1.2 // indirect
-	github.com/rogpeppe/go-internal v1.16.0 // indirect
 	golang.org/x/mod v0.43.0 // indirect
-	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/sys v0.50.0 // indirect
 )

@@ -1,0 +1,123 @@
+// Package cli is the lifecyclelint command: its flags, its modes and its exit status.
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/output"
+)
+
+// The exit statuses, which are the same in every format.
+const (
+	statusClean    = 0
+	statusFindings = 1
+	statusFailed   = 2
+)
+
+// Rules makes the analyzers that the command offers.
+type Rules func(strict bool) ([]*analysis.Analyzer, error)
+
+// A stream is standard output or standard error.
+type stream struct {
+	io.Writer
+	terminal bool
+}
+
+// A command is one run of lifecyclelint.
+type command struct {
+	stdout, stderr stream
+	// colour allows colours on a terminal.
+	colour   bool
+	newRules Rules
+
+	*options
+	rules []*analysis.Analyzer
+	// root is the top of the repository that holds options.dir.
+	root string
+}
+
+// Main runs the command with the process's arguments and streams, and returns its exit status.
+func Main(rules Rules) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	// With a handler, a closed pipe is a write error and not a silent death.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	c := &command{
+		stdout:   stream{os.Stdout, isTerminal(os.Stdout)},
+		stderr:   stream{os.Stderr, isTerminal(os.Stderr)},
+		colour:   os.Getenv("NO_COLOR") == "",
+		newRules: rules,
+	}
+	return c.run(ctx, os.Args[1:])
+}
+
+func (c *command) run(ctx context.Context, args []string) int {
+	status, err := c.dispatch(ctx, args)
+	switch {
+	case errors.Is(err, context.Canceled):
+		c.say("interrupted; no file was changed")
+	case err != nil:
+		c.say("%v", err)
+	default:
+		return status
+	}
+	return statusFailed
+}
+
+func (c *command) dispatch(ctx context.Context, args []string) (int, error) {
+	all, err := c.newRules(false)
+	if err != nil {
+		return statusFailed, err
+	}
+	if len(args) > 0 && args[0] == "help" {
+		return statusClean, help(c.stdout, all, args[1:])
+	}
+	c.options, err = parseOptions(args, all)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		return statusClean, help(c.stdout, all, nil)
+	case err != nil:
+		return statusFailed, fmt.Errorf("%w\nRun 'lifecyclelint help' for the flags and rules", err)
+	case c.version:
+		_, err := fmt.Fprintln(c.stdout, versionLine())
+		return statusClean, err
+	}
+
+	if all, err = c.newRules(c.strict); err != nil {
+		return statusFailed, err
+	}
+	if c.rules = c.choose(all); len(c.rules) == 0 {
+		return statusFailed, errors.New("every rule is turned off")
+	}
+	if c.dir, err = workingDirectory(c.dir); err != nil {
+		return statusFailed, err
+	}
+	c.root = repositoryRoot(c.dir)
+	if c.writeBaseline != "" {
+		return statusClean, c.record(ctx)
+	}
+	return c.lint(ctx)
+}
+
+// say tells the user something that is not a finding. There is nowhere to report its failure.
+func (c *command) say(format string, args ...any) {
+	_, _ = io.WriteString(c.stderr, output.Inert("lifecyclelint: "+fmt.Sprintf(format, args...)+"\n"))
+}
+
+// sayList says head with items indented below it, unless there are none.
+func (c *command) sayList(head string, items []string) {
+	if len(items) > 0 {
+		c.say("%s", output.Paragraph(append([]string{head + ":"}, items...)))
+	}
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/driver"
+	"github.com/lifecyclelint/lifecyclelint/internal/outcome"
+	"github.com/lifecyclelint/lifecyclelint/internal/output"
+)
+
+// lint analyses the packages, fixes them if asked to, and reports what is left.
+func (c *command) lint(ctx context.Context) (int, error) {
+	known, err := c.readBaseline()
+	if err != nil {
+		return statusFailed, err
+	}
+	result, err := c.analyse(ctx, nil)
+	if err != nil {
+		return statusFailed, err
+	}
+	if c.diff {
+		return c.printPatch(ctx, result, known)
+	}
+	if c.fix {
+		if result, err = c.applyFixes(ctx, result, known); err != nil {
+			return statusFailed, err
+		}
+	}
+	excused := c.excuse(result, known)
+	if err := c.write(c.stdout, result); err != nil {
+		return statusFailed, err
+	}
+	c.sayTrouble(result)
+	if c.stdout.terminal && c.format == "text" {
+		c.say("%s", tally(result, excused))
+	}
+	return statusOf(result), nil
+}
+
+// analyse runs the rules, on the contents in overlay for the files that it has.
+func (c *command) analyse(ctx context.Context, overlay map[string]string) (*outcome.Outcome, error) {
+	config := driver.Config{Dir: c.dir, Patterns: c.patterns, Tags: c.tags, Tests: c.tests, Analyzers: c.rules, Overlay: overlay}
+	if c.stderr.terminal {
+		meter := startMeter(c.stderr)
+		defer meter.stop()
+		config.Progress = meter.set
+	}
+	return driver.Run(ctx, config)
+}
+
+func (c *command) write(to stream, result *outcome.Outcome) error {
+	report := output.Report{Outcome: result, Dir: c.dir, Root: c.root, Rules: c.rules, Version: version()}
+	var err error
+	switch c.format {
+	case "json":
+		err = output.JSON(to, report)
+	case "sarif":
+		err = output.SARIF(to, report)
+	case "github":
+		err = output.GitHub(to, report)
+	default:
+		err = output.Text(to, report, output.Style{Source: to.terminal, Colour: to.terminal && c.colour})
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the report: %w", err)
+	}
+	return nil
+}
+
+// sayTrouble names what was left out of the analysis.
+func (c *command) sayTrouble(result *outcome.Outcome) {
+	if c.skipped {
+		var skips []string
+		for _, skip := range result.Skips {
+			skips = append(skips, output.Place(c.dir, skip.Position)+": "+skip.Function)
+		}
+		if len(skips) == 0 {
+			c.say("no function was skipped")
+		}
+		c.sayList(output.Count(len(skips), "function was", "functions were")+" skipped for exceeding a budget", skips)
+	}
+	for _, paragraph := range output.Explain(c.dir, result.Failures) {
+		c.say("%s", paragraph)
+	}
+}
+
+// tally is the closing line for a person at a terminal.
+func tally(result *outcome.Outcome, excused int) string {
+	line := output.Count(len(result.Findings), "finding", "findings")
+	fixable := 0
+	for _, finding := range result.Findings {
+		if finding.Fix != nil {
+			fixable++
+		}
+	}
+	if fixable > 0 {
+		line += fmt.Sprintf(", %d fixable with -fix", fixable)
+	}
+	if excused > 0 {
+		line += fmt.Sprintf("; %d more in the baseline", excused)
+	}
+	if len(result.Skips) > 0 {
+		line += "; " + output.Count(len(result.Skips), "function", "functions") + " skipped (see -skipped)"
+	}
+	if len(result.Failures) > 0 {
+		line += "; some packages were not analysed"
+	}
+	return line
+}
+
+func statusOf(result *outcome.Outcome) int {
+	switch {
+	case len(result.Failures) > 0:
+		return statusFailed
+	case len(result.Findings) > 0:
+		return statusFindings
+	}
+	return statusClean
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"crypto/sha256"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/tools/go/analysis/unitchecker"
+)
+
+// CalledByVet reports whether args are those with which go vet and go fix call a tool.
+func CalledByVet(args []string) bool {
+	if len(args) == 1 && (args[0] == "-V=full" || args[0] == "-flags") {
+		return true
+	}
+	// The go command names each unit's file vet.cfg, in a directory of its own.
+	return len(args) > 0 && strings.HasSuffix(args[len(args)-1], string(os.PathSeparator)+"vet.cfg")
+}
+
+// Vet speaks go vet's protocol, and returns the exit status unless it exits itself.
+func Vet(rules Rules) int {
+	if err := vet(rules, os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "lifecyclelint:", err)
+		return statusFailed
+	}
+	return statusClean
+}
+
+func vet(rules Rules, args []string) error {
+	if args[0] == "-V=full" {
+		return printBuildID()
+	}
+	// unitchecker parses the flags, but wants the analyzers first.
+	flag.Bool("strict", false, strictUsage)
+	analyzers, err := rules(strictIn(args))
+	if err != nil {
+		return err
+	}
+	unitchecker.Main(analyzers...)
+	return nil
+}
+
+func strictIn(args []string) (strict bool) {
+	for _, arg := range args {
+		if name, value, hasValue := strings.Cut(arg, "="); name == "-strict" || name == "--strict" {
+			strict, _ = strconv.ParseBool(value) // unitchecker reports a bad value
+			strict = strict || !hasValue
+		}
+	}
+	return strict
+}
+
+// printBuildID gives go vet its cache key. unitchecker's own answer starts with
+// the path of the binary, which go vet rejects if it has a space in it.
+func printBuildID() error {
+	path, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	binary, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = binary.Close() }()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, binary); err != nil {
+		return err
+	}
+	_, err = fmt.Printf("lifecyclelint version devel buildID=%x\n", hash.Sum(nil))
+	return err
+}

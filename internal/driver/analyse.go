@@ -1,0 +1,113 @@
+package driver
+
+import (
+	"cmp"
+	"fmt"
+	"go/types"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/outcome"
+)
+
+// An analysisRun runs analyzers on one package, each at most once.
+type analysisRun struct {
+	*session
+	unit    *unit
+	pkg     *loaded
+	results map[*analysis.Analyzer]any
+	failed  map[*analysis.Analyzer]bool
+}
+
+// analyse works out the facts of u and, if it is a root, its findings.
+func (s *session) analyse(u *unit, pkg *loaded) {
+	r := &analysisRun{s, u, pkg, map[*analysis.Analyzer]any{}, map[*analysis.Analyzer]bool{}}
+	if !r.ensure(model.Analyzer) {
+		return
+	}
+	if u.root {
+		for _, analyzer := range s.Analyzers {
+			r.ensure(analyzer)
+		}
+	}
+	if result, ok := r.results[model.Analyzer].(*model.Result); ok {
+		for _, skip := range result.Skipped() {
+			u.skips = append(u.skips, outcome.Skip{Position: s.fset.Position(skip.Pos), Function: skip.Function})
+		}
+	}
+}
+
+// ensure runs analyzer after those it requires, and reports whether all succeeded.
+func (r *analysisRun) ensure(analyzer *analysis.Analyzer) bool {
+	if _, done := r.results[analyzer]; done || r.failed[analyzer] {
+		return done
+	}
+	for _, required := range analyzer.Requires {
+		if !r.ensure(required) {
+			return false
+		}
+	}
+	result, err := r.run(analyzer)
+	if err != nil {
+		r.failed[analyzer] = true
+		r.unit.failures = append(r.unit.failures,
+			outcome.Failure{Package: r.unit.path, Stage: analyzer.Name, Causes: []string{err.Error()}})
+		return false
+	}
+	r.results[analyzer] = result
+	return true
+}
+
+func (r *analysisRun) run(analyzer *analysis.Analyzer) (result any, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = panicError(value)
+		}
+	}()
+	return analyzer.Run(&analysis.Pass{
+		Analyzer:   analyzer,
+		Fset:       r.fset,
+		Files:      r.pkg.files,
+		Pkg:        r.unit.types,
+		TypesInfo:  r.pkg.info,
+		TypesSizes: r.sizes,
+		Module:     cmp.Or(r.unit.Module, &analysis.Module{}),
+		ResultOf:   r.results,
+		ReadFile:   r.source,
+		Report: func(diagnostic analysis.Diagnostic) {
+			if r.unit.root {
+				r.unit.findings = append(r.unit.findings, r.resolve(analyzer.Name, diagnostic))
+			}
+		},
+		ImportPackageFact: r.importFact,
+		ExportPackageFact: func(fact analysis.Fact) { r.unit.facts = fact.(*model.Facts) },
+	})
+}
+
+// importFact gives the facts of the package itself and of its direct imports, as go vet does.
+func (r *analysisRun) importFact(pkg *types.Package, fact analysis.Fact) bool {
+	var facts *model.Facts
+	if pkg == r.unit.types {
+		facts = r.unit.facts
+	}
+	for _, imported := range r.unit.imports {
+		if imported.types == pkg {
+			facts = imported.facts
+		}
+	}
+	if facts != nil {
+		*fact.(*model.Facts) = *facts
+	}
+	return facts != nil
+}
+
+// source returns a file as it was parsed, so that offsets into it hold.
+func (r *analysisRun) source(name string) ([]byte, error) {
+	for file, source := range r.pkg.sources {
+		if file.Name() == name {
+			return source, nil
+		}
+	}
+	return nil, fmt.Errorf("%s is not a file of package %s", name, r.unit.path)
+}

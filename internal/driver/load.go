@@ -1,0 +1,199 @@
+package driver
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"go/types"
+	"go/version"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/outcome"
+)
+
+// A loaded is a package that was type-checked with its bodies.
+type loaded struct {
+	files []*ast.File
+	info  *types.Info
+	// sources is kept for roots only.
+	sources map[*token.File][]byte
+}
+
+// load gives u its types. It returns nil if there is nothing to analyse.
+func (s *session) load(u *unit) *loaded {
+	if !u.canLoad() {
+		return nil
+	}
+	if u.path == "unsafe" {
+		u.types = types.Unsafe
+		return nil
+	}
+	pkg, causes := s.parse(u)
+	if len(causes) == 0 {
+		if u.original != nil {
+			u.facts = u.original.facts
+		}
+		if u.root || u.mayHaveFacts() && model.NeedsBodies(pkg.files, u.factsOf) {
+			pkg.info = newInfo()
+		}
+		causes = s.typeCheck(u, pkg)
+	}
+	if len(causes) > 0 {
+		u.failLoad(s.explainNewerGo(u, causes)...)
+		return nil
+	}
+	if pkg.info == nil {
+		return nil
+	}
+	return pkg
+}
+
+// canLoad reports whether go list and the imports allow u to load, and records why not.
+func (u *unit) canLoad() bool {
+	if u.Error != nil {
+		u.failLoad(strings.TrimPrefix(u.Error.Pos+": ", ": ") + strings.TrimSpace(u.Error.Err))
+		return false
+	}
+	for _, id := range u.Imports {
+		if imported := u.imports[id]; imported != nil && imported.broken != "" {
+			u.broken = imported.broken
+			if u.root {
+				u.failures = append(u.failures, outcome.Failure{
+					Package: u.path, Stage: outcome.LoadStage, BrokenImport: u.broken,
+					Causes: []string{"it depends on " + u.broken + ", which does not load"},
+				})
+			}
+			return false
+		}
+	}
+	return true
+}
+
+// mayHaveFacts reports whether u's facts have to be worked out from its source.
+func (u *unit) mayHaveFacts() bool { return !u.Standard && u.original == nil }
+
+func (u *unit) factsOf(path string) *model.Facts {
+	if imported := u.imported(path); imported != nil {
+		return imported.facts
+	}
+	return nil
+}
+
+// fakesC reports whether u's cgo files are checked as they are written.
+func (u *unit) fakesC() bool { return len(u.CgoFiles) > 0 && len(u.CompiledGoFiles) == 0 }
+
+func (s *session) parse(u *unit) (pkg *loaded, causes []string) {
+	names := slices.Concat(u.GoFiles, u.CompiledGoFiles)
+	if u.fakesC() {
+		names = append(names, u.CgoFiles...)
+	}
+	pkg = &loaded{sources: map[*token.File][]byte{}}
+	for _, name := range names {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(u.Dir, name)
+		}
+		source, err := s.readFile(name)
+		if err != nil {
+			causes = append(causes, err.Error())
+			continue
+		}
+		mode := parser.SkipObjectResolution
+		if u.root || bytes.Contains(source, []byte("lifecyclelint:")) {
+			mode |= parser.ParseComments
+		}
+		file, err := parser.ParseFile(s.fset, name, source, mode)
+		if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+			for _, err := range list {
+				causes = append(causes, err.Error())
+			}
+		} else if err != nil {
+			causes = append(causes, err.Error())
+		}
+		pkg.files = append(pkg.files, file)
+		if u.root && err == nil {
+			pkg.sources[s.fset.File(file.FileStart)] = source
+		}
+	}
+	return pkg, causes
+}
+
+func (s *session) readFile(name string) ([]byte, error) {
+	if content, ok := s.Overlay[name]; ok {
+		return []byte(content), nil
+	}
+	return os.ReadFile(name)
+}
+
+// typeCheck checks the declarations of pkg, and its bodies too if it has an info to fill.
+func (s *session) typeCheck(u *unit, pkg *loaded) (causes []string) {
+	config := types.Config{
+		Importer:         u,
+		IgnoreFuncBodies: pkg.info == nil,
+		FakeImportC:      u.fakesC(),
+		Sizes:            s.sizes,
+		GoVersion:        u.goVersion(),
+		Error:            func(err error) { causes = append(causes, err.Error()) },
+	}
+	u.types = types.NewPackage(u.path, u.Name)
+	if err := types.NewChecker(&config, s.fset, u.types, pkg.info).Files(pkg.files); err != nil && len(causes) == 0 {
+		causes = append(causes, err.Error())
+	}
+	if u.fakesC() {
+		return nil // an error here is about a C name, in code that we only import
+	}
+	return causes
+}
+
+// Import implements types.Importer.
+func (u *unit) Import(path string) (*types.Package, error) {
+	if path == "unsafe" {
+		return types.Unsafe, nil
+	}
+	if imported := u.imported(path); imported != nil {
+		return imported.types, nil
+	}
+	return nil, errors.New("it is missing, or part of an import cycle")
+}
+
+func (u *unit) goVersion() string {
+	if u.Module == nil || u.Module.GoVersion == "" {
+		return ""
+	}
+	return "go" + u.Module.GoVersion
+}
+
+// explainNewerGo puts the remedy first if the errors may come from our own age.
+func (s *session) explainNewerGo(u *unit, causes []string) []string {
+	needed := u.goVersion()
+	if u.Standard {
+		needed = s.toolchain.GOVERSION
+	}
+	built, _, _ := strings.Cut(runtime.Version(), " ")
+	if !version.IsValid(built) || version.Compare(version.Lang(needed), version.Lang(built)) <= 0 {
+		return causes
+	}
+	remedy := fmt.Sprintf("it needs %s, but lifecyclelint was built with %s: build lifecyclelint again with the newer Go", needed, built)
+	return slices.Insert(causes, 0, remedy)
+}
+
+func newInfo() *types.Info {
+	return &types.Info{
+		Types:        map[ast.Expr]types.TypeAndValue{},
+		Defs:         map[*ast.Ident]types.Object{},
+		Uses:         map[*ast.Ident]types.Object{},
+		Implicits:    map[ast.Node]types.Object{},
+		Instances:    map[*ast.Ident]types.Instance{},
+		Scopes:       map[ast.Node]*types.Scope{},
+		Selections:   map[*ast.SelectorExpr]*types.Selection{},
+		FileVersions: map[*ast.File]string{},
+	}
+}

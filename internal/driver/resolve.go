@@ -1,0 +1,91 @@
+package driver
+
+import (
+	"bytes"
+	"cmp"
+	"go/ast"
+	"go/token"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/outcome"
+)
+
+// resolve copies out of the package all that is needed to show, record or fix a diagnostic.
+func (r *analysisRun) resolve(rule string, diagnostic analysis.Diagnostic) outcome.Finding {
+	finding := outcome.Finding{
+		Span:     r.span(diagnostic.Pos, diagnostic.End),
+		Package:  r.unit.path,
+		Rule:     rule,
+		Category: diagnostic.Category,
+		Message:  diagnostic.Message,
+		Site:     outcome.Site{Package: r.unit.path},
+	}
+	for _, related := range diagnostic.Related {
+		finding.Steps = append(finding.Steps, outcome.Step{Span: r.span(related.Pos, related.End), Text: related.Message})
+	}
+	at := slices.IndexFunc(r.pkg.files, func(file *ast.File) bool {
+		return file.FileStart <= diagnostic.Pos && diagnostic.Pos <= file.FileEnd
+	})
+	if at < 0 {
+		return finding
+	}
+	syntax, file := r.pkg.files[at], r.fset.File(diagnostic.Pos)
+	finding.Site.Function, finding.Site.Code = siteOf(syntax, r.pkg.sources[file], diagnostic.Pos)
+	if strings.HasSuffix(file.Name(), "_test.go") && !r.unit.isExternalTest() {
+		finding.Site.Package += testSuffix
+	}
+	if len(diagnostic.SuggestedFixes) > 0 && !ast.IsGenerated(syntax) && r.isUsersOwn(file.Name()) {
+		finding.Fix = r.fix(file, diagnostic.SuggestedFixes[0])
+	}
+	return finding
+}
+
+// isUsersOwn reports whether a file may be edited. Those that the go command
+// manages may not, also if a symbolic link leads to them.
+func (r *analysisRun) isUsersOwn(file string) bool {
+	if filepath.Dir(file) != r.unit.Dir {
+		return false // cgo's copy, in the build cache
+	}
+	file, err := filepath.EvalSymlinks(file)
+	if err != nil {
+		return false
+	}
+	managed := []string{r.toolchain.GOMODCACHE, r.toolchain.GOROOT}
+	for _, manifest := range []string{r.toolchain.GOMOD, r.toolchain.GOWORK} {
+		if filepath.IsAbs(manifest) {
+			managed = append(managed, filepath.Join(filepath.Dir(manifest), "vendor"))
+		}
+	}
+	return !slices.ContainsFunc(managed, func(dir string) bool {
+		dir, err := filepath.EvalSymlinks(dir)
+		return err == nil && strings.HasPrefix(file, dir+string(filepath.Separator))
+	})
+}
+
+func (r *analysisRun) span(start, end token.Pos) outcome.Span {
+	span := outcome.Span{Start: r.fset.Position(start), End: r.fset.Position(cmp.Or(end, start))}
+	source := r.pkg.sources[r.fset.File(start)]
+	if source != nil && span.Start == r.fset.PositionFor(start, false) {
+		line, _, _ := bytes.Cut(source[span.Start.Offset-(span.Start.Column-1):], []byte("\n"))
+		span.Line = string(bytes.TrimSuffix(line, []byte("\r")))
+	}
+	return span
+}
+
+// fix returns nil if an edit lies outside file.
+func (r *analysisRun) fix(file *token.File, suggested analysis.SuggestedFix) *outcome.Fix {
+	fix := &outcome.Fix{Message: suggested.Message, File: file.Name(), Content: string(r.pkg.sources[file])}
+	for _, edit := range suggested.TextEdits {
+		end := cmp.Or(edit.End, edit.Pos)
+		if r.fset.File(edit.Pos) != file || r.fset.File(end) != file || end < edit.Pos {
+			return nil
+		}
+		fix.Edits = append(fix.Edits, outcome.Edit{Start: file.Offset(edit.Pos), End: file.Offset(end), New: string(edit.NewText)})
+	}
+	slices.SortStableFunc(fix.Edits, outcome.CompareEdits)
+	return fix
+}

@@ -1,0 +1,124 @@
+// Package outcome holds the result of a run as plain data, which outlives the
+// syntax trees and types that it was made from.
+package outcome
+
+import (
+	"cmp"
+	"go/token"
+	"slices"
+	"strings"
+)
+
+// An Outcome is all that one run learned.
+type Outcome struct {
+	Findings []Finding
+	Failures []Failure
+	Skips    []Skip
+	// Analysed holds each Site.Package whose code every requested rule has seen.
+	Analysed map[string]bool
+}
+
+// A Finding is a diagnostic with its positions resolved.
+type Finding struct {
+	Span
+	Package  string
+	Rule     string
+	Category string
+	// Message ends with the rule's name in parentheses.
+	Message string
+	Steps   []Step
+	Fix     *Fix
+	Site    Site
+}
+
+// A Span is a range of source text, as //line directives name it.
+type Span struct {
+	Start, End token.Position
+	// Line is the text of the line of Start, or empty if it is not known.
+	Line string
+}
+
+// A Step is one place that takes part in a finding.
+type Step struct {
+	Span
+	Text string
+}
+
+// A Site identifies a finding in terms that survive moves and reformatting.
+type Site struct {
+	// Package is the import path, with the suffix "_test" for any test file.
+	Package string
+	// Function is the enclosing declaration: "Run" or "Server.Run".
+	Function string
+	// Code is the start of the faulty statement, without comments or line breaks.
+	Code string
+}
+
+// A Fix is a set of edits to one file.
+type Fix struct {
+	Message string
+	File    string
+	// Content is the file as it was analysed. The edits refer to it.
+	Content string
+	Edits   []Edit
+}
+
+// An Edit replaces the bytes from Start up to End.
+type Edit struct {
+	Start, End int
+	New        string
+}
+
+// LoadStage is the stage of a package that does not list, parse or type-check.
+const LoadStage = "load"
+
+// A Failure says why a package was not analysed, or not by every rule.
+type Failure struct {
+	Package string
+	// Stage is LoadStage or the name of the analyzer that failed.
+	Stage string
+	// Causes has one entry for each error, with its position if it has one.
+	Causes []string
+	// BrokenImport is set if the only fault is that of this imported package.
+	BrokenImport string
+}
+
+// A Skip is a function that was left out for exceeding a budget.
+type Skip struct {
+	Position token.Position
+	Function string
+}
+
+// Summary returns the message without the name of the rule.
+func (f *Finding) Summary() string {
+	return strings.TrimSuffix(f.Message, " ("+f.Rule+")")
+}
+
+// Normalize sorts the outcome and drops what several variants of a package repeat.
+func (o *Outcome) Normalize() {
+	o.Findings = sortedSet(o.Findings, func(a, b Finding) int {
+		return cmp.Or(comparePositions(a.Start, b.Start), cmp.Compare(a.Rule, b.Rule),
+			cmp.Compare(a.Message, b.Message), cmp.Compare(a.Package, b.Package))
+	})
+	o.Failures = sortedSet(o.Failures, func(a, b Failure) int {
+		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Stage, b.Stage), slices.Compare(a.Causes, b.Causes))
+	})
+	o.Skips = sortedSet(o.Skips, func(a, b Skip) int {
+		return cmp.Or(comparePositions(a.Position, b.Position), cmp.Compare(a.Function, b.Function))
+	})
+}
+
+func sortedSet[T any](items []T, compare func(a, b T) int) []T {
+	slices.SortStableFunc(items, compare)
+	return slices.CompactFunc(items, func(a, b T) bool { return compare(a, b) == 0 })
+}
+
+func comparePositions(a, b token.Position) int {
+	return cmp.Or(cmp.Compare(a.Filename, b.Filename), cmp.Compare(a.Line, b.Line),
+		cmp.Compare(a.Column, b.Column), cmp.Compare(a.Offset, b.Offset))
+}
+
+// CompareEdits orders edits by place, with an insertion before a replacement that starts there.
+func CompareEdits(a, b Edit) int {
+	return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End))
+}
