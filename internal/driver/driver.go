@@ -8,6 +8,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"go/token"
@@ -66,13 +67,14 @@ func Run(ctx context.Context, config Config) (*outcome.Outcome, error) {
 		result.Findings = append(result.Findings, u.findings...)
 		result.Failures = append(result.Failures, u.failures...)
 		result.Skips = append(result.Skips, u.skips...)
-		if u.root && len(u.failures) == 0 && !u.isExternalTest() {
-			result.Analysed[u.path] = true
-			result.Analysed[u.path+testSuffix] = s.Tests
+		if u.root {
+			path := cmp.Or(u.ForTest, u.path)
+			result.Analysed[path], result.Analysed[path+testSuffix] = true, s.Tests
 		}
 	}
 	for _, failure := range result.Failures {
 		delete(result.Analysed, failure.Package)
+		delete(result.Analysed, failure.Package+testSuffix)
 	}
 	result.Normalize()
 	return result, nil
