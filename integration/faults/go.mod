@@ -1,0 +1,3 @@
+module github.com/lifecyclelint/lifecyclelint/integration/faults
+
+go 1.26.0
