@@ -180,10 +180,10 @@ func TestContextValuesAndCause(t *testing.T) {
 		t.Run(trigger, func(t *testing.T) {
 			bubble(t, func(t *testing.T) {
 				f := newFixture(t)
-				readValue := func(ctx context.Context) error {
+				readValue := lifecycle.Func(func(ctx context.Context) error {
 					f.record(fmt.Sprint(ctx.Value(key{})))
 					return nil
-				}
+				})
 				var cause error
 				f.add("a", func(ctx context.Context) error {
 					<-ctx.Done()

@@ -132,7 +132,9 @@ func ExampleFunc_httpServer() {
 		case <-ctx.Done():
 			// The manager's stop timeout bounds the drain.
 			err := server.Shutdown(context.WithoutCancel(ctx))
-			<-served
+			if last := <-served; !errors.Is(last, http.ErrServerClosed) {
+				return errors.Join(last, err)
+			}
 			return err
 		}
 	})

@@ -18,7 +18,7 @@ import (
 const never = 1000 * time.Hour
 
 // TestRandomSchedules plays scripted runnables against the manager, and holds
-// what they saw to the guarantees. Times are whole seconds in a small range, so
+// what they saw to the guarantees. Times are drawn from a few values, so
 // that many events tie and race. The checks allow either outcome of a tie.
 func TestRandomSchedules(t *testing.T) {
 	for seed := range uint64(300) {
