@@ -83,8 +83,8 @@ func newSchedule(t *testing.T, random *rand.Rand) *schedule {
 			linger:      oneOf(random, 0, seconds(0, 8)),
 			ending:      oneOf(random, "nil", "nil", "ctx.Err", "ctx.Err", "error", "error", "panic", "Goexit"),
 			check:       oneOf(random, "", "", "", "passes", "passes", "passes", "passes", "fails"),
-			checkFor:    oneOf(random, 0, seconds(0, 4)+time.Millisecond), // never ties with its own limits
-			readyWithin: oneOf(random, lifecycle.Forever, seconds(2, 6)),
+			checkFor:    oneOf(random, 0, seconds(0, 4)+time.Millisecond),                 // never ties with its own limits
+			readyWithin: oneOf(random, lifecycle.Forever, seconds(2, 6)+time.Microsecond), // nor with its return; see sleep
 			startedAt:   never, readyAt: never, cancelledAt: never, returnedAt: never,
 		})
 	}
@@ -151,6 +151,11 @@ func (s *schedule) enlist(a *actor) {
 
 // sleep reports whether d passed before ctx ended.
 func sleep(ctx context.Context, d time.Duration) bool {
+	// Under -race, Go 1.26 can crash when a goroutine in a bubble selects on a
+	// timer that is already due: all the bubble's timers share one race context.
+	if d == 0 {
+		return true
+	}
 	select {
 	case <-time.After(d):
 		return true
