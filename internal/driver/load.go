@@ -106,6 +106,9 @@ func (s *session) parse(u *unit) (pkg *loaded, causes []string) {
 			causes = append(causes, err.Error())
 			continue
 		}
+		if !u.root && !u.mayHaveFacts() {
+			source = skim(source)
+		}
 		mode := parser.SkipObjectResolution
 		if u.root || bytes.Contains(source, []byte("lifecyclelint:")) {
 			mode |= parser.ParseComments

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -95,8 +96,8 @@ func TestOnlyTheFixShows(t *testing.T) {
 				name = strings.ReplaceAll(name, `"`, "")
 			}
 			path := newFile(t, name+".go", test.old)
-			call := test.old[strings.Index(test.old, "b("):]
-			plan := planFor(t, fixing(t, path, call[:strings.Index(call, ")")+1], "if x {\nb()\n}"))
+			call := regexp.MustCompile(`b\(.*\)`).FindString(test.old)
+			plan := planFor(t, fixing(t, path, call, "if x {\nb()\n}"))
 			if got := plan.Files[0].New; got != test.want {
 				t.Fatalf("got %q, want %q", got, test.want)
 			}

@@ -1,0 +1,68 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A tool is a command to measure, which exits with 1 for findings and above for a failure.
+type tool struct {
+	name, dir string
+	args      []string
+}
+
+// A cost covers a process and its children. peak is that of the largest one.
+type cost struct {
+	wall, cpu float64 // seconds
+	peak      float64 // MiB
+}
+
+func (t tool) measure(ctx context.Context, env ...string) (cost, error) {
+	cmd := exec.CommandContext(ctx, t.args[0], t.args[1:]...)
+	cmd.Dir = t.dir
+	cmd.Env = append(cmd.Environ(), env...)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	start := time.Now()
+	err := cmd.Run()
+	wall := time.Since(start)
+	state := cmd.ProcessState
+	if err != nil && state.ExitCode() != 1 {
+		return cost{}, fmt.Errorf("%s: %w\n%s", t.name, err, &stderr)
+	}
+	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	if runtime.GOOS == "darwin" {
+		peak /= 1024 // it counts bytes, where the others count KiB
+	}
+	return cost{wall.Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peak}, nil
+}
+
+// median takes the median of each quantity on its own.
+func median(costs []cost) cost {
+	of := func(quantity func(cost) float64) float64 {
+		var values []float64
+		for _, c := range costs {
+			values = append(values, quantity(c))
+		}
+		slices.Sort(values)
+		return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+	}
+	return cost{of(func(c cost) float64 { return c.wall }), of(func(c cost) float64 { return c.cpu }), of(func(c cost) float64 { return c.peak })}
+}
+
+// table sets two costs side by side, in Markdown.
+func table(ourName, otherName string, ours, other cost) string {
+	row := func(name string, c cost) string {
+		return fmt.Sprintf("| %s | %.1f | %.1f | %.0f |\n", name, c.wall, c.cpu, c.peak)
+	}
+	return "| | Wall s | CPU s | Peak MiB |\n| --- | ---: | ---: | ---: |\n" + row(ourName, ours) + row(otherName, other) +
+		fmt.Sprintf("| ratio | %.3f | %.3f | %.3f |\n", ours.wall/other.wall, ours.cpu/other.cpu, ours.peak/other.peak)
+}
