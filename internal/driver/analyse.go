@@ -3,6 +3,7 @@ package driver
 import (
 	"cmp"
 	"fmt"
+	"go/token"
 	"go/types"
 
 	"golang.org/x/tools/go/analysis"
@@ -26,16 +27,23 @@ func (s *session) analyse(u *unit, pkg *loaded) {
 	if !r.ensure(model.Analyzer) {
 		return
 	}
+	result := r.results[model.Analyzer].(*model.Result)
 	if u.root {
 		for _, analyzer := range s.Analyzers {
 			r.ensure(analyzer)
 		}
+	} else if err := result.Inspect(func(*model.Model, func(token.Pos) bool) {}); err != nil {
+		r.fail(model.Analyzer, err) // with the facts lost, importers would look cleaner than they are
 	}
-	if result, ok := r.results[model.Analyzer].(*model.Result); ok {
-		for _, skip := range result.Skipped() {
-			u.skips = append(u.skips, outcome.Skip{Position: s.fset.Position(skip.Pos), Function: skip.Function})
-		}
+	for _, skip := range result.Skipped() {
+		u.skips = append(u.skips, outcome.Skip{Position: s.fset.Position(skip.Pos), Function: skip.Function})
 	}
+}
+
+func (r *analysisRun) fail(analyzer *analysis.Analyzer, err error) {
+	r.failed[analyzer] = true
+	r.unit.failures = append(r.unit.failures,
+		outcome.Failure{Package: r.unit.path, Stage: analyzer.Name, Causes: []string{err.Error()}})
 }
 
 // ensure runs analyzer after those it requires, and reports whether all succeeded.
@@ -50,9 +58,7 @@ func (r *analysisRun) ensure(analyzer *analysis.Analyzer) bool {
 	}
 	result, err := r.run(analyzer)
 	if err != nil {
-		r.failed[analyzer] = true
-		r.unit.failures = append(r.unit.failures,
-			outcome.Failure{Package: r.unit.path, Stage: analyzer.Name, Causes: []string{err.Error()}})
+		r.fail(analyzer, err)
 		return false
 	}
 	r.results[analyzer] = result

@@ -37,14 +37,11 @@ func (s *session) load(u *unit) *loaded {
 		u.types = types.Unsafe
 		return nil
 	}
-	pkg, causes := s.parse(u)
+	if u.original != nil {
+		u.facts = u.original.facts
+	}
+	pkg, causes := s.parseEnough(u)
 	if len(causes) == 0 {
-		if u.original != nil {
-			u.facts = u.original.facts
-		}
-		if u.root || u.mayHaveFacts() && model.NeedsBodies(pkg.files, u.factsOf) {
-			pkg.info = newInfo()
-		}
 		causes = s.typeCheck(u, pkg)
 	}
 	if len(causes) > 0 {
@@ -78,8 +75,24 @@ func (u *unit) canLoad() bool {
 	return true
 }
 
-// mayHaveFacts reports whether u's facts have to be worked out from its source.
-func (u *unit) mayHaveFacts() bool { return !u.Standard && u.original == nil }
+// parseEnough parses as little of u as will do, and gives it an info if that includes its bodies.
+func (s *session) parseEnough(u *unit) (*loaded, []string) {
+	if !u.root {
+		if u.Standard || u.original != nil { // it has no facts, or has them already
+			return s.parse(u, func(source []byte) []byte { return skim(source, nil) })
+		}
+		pkg, causes := s.parse(u, outline)
+		if len(causes) == 0 && !model.NeedsBodies(pkg.files, u.factsOf) {
+			return pkg, nil
+		}
+		for _, file := range pkg.files {
+			s.fset.RemoveFile(s.fset.File(file.FileStart))
+		}
+	}
+	pkg, causes := s.parse(u, nil)
+	pkg.info = newInfo()
+	return pkg, causes
+}
 
 func (u *unit) factsOf(path string) *model.Facts {
 	if imported := u.imported(path); imported != nil {
@@ -91,7 +104,9 @@ func (u *unit) factsOf(path string) *model.Facts {
 // fakesC reports whether u's cgo files are checked as they are written.
 func (u *unit) fakesC() bool { return len(u.CgoFiles) > 0 && len(u.CompiledGoFiles) == 0 }
 
-func (s *session) parse(u *unit) (pkg *loaded, causes []string) {
+// parse parses the files of u, through shorten if that is not nil. A file that
+// may hold a directive is always parsed whole, and with its comments.
+func (s *session) parse(u *unit, shorten func([]byte) []byte) (pkg *loaded, causes []string) {
 	names := slices.Concat(u.GoFiles, u.CompiledGoFiles)
 	if u.fakesC() {
 		names = append(names, u.CgoFiles...)
@@ -106,23 +121,24 @@ func (s *session) parse(u *unit) (pkg *loaded, causes []string) {
 			causes = append(causes, err.Error())
 			continue
 		}
-		if !u.root && !u.mayHaveFacts() {
-			source = skim(source)
-		}
 		mode := parser.SkipObjectResolution
 		if u.root || bytes.Contains(source, []byte("lifecyclelint:")) {
 			mode |= parser.ParseComments
+		} else if shorten != nil {
+			source = shorten(source)
 		}
 		file, err := parser.ParseFile(s.fset, name, source, mode)
 		if list, ok := errors.AsType[scanner.ErrorList](err); ok {
 			for _, err := range list {
 				causes = append(causes, err.Error())
 			}
+			continue
 		} else if err != nil {
 			causes = append(causes, err.Error())
+			continue
 		}
 		pkg.files = append(pkg.files, file)
-		if u.root && err == nil {
+		if u.root {
 			pkg.sources[s.fset.File(file.FileStart)] = source
 		}
 	}

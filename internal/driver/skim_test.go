@@ -6,8 +6,14 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
 )
 
 const tricky = "package p\n" + `
@@ -26,6 +32,7 @@ var Element = map[string]T{"\"{": {}}["a"].Len
 const Size = len([4]int{1}) / 2 /*/ } */
 func (T) Method(a, b int) (interface{ M() }, error) {
 	_ = a / b // }
+	go f(1.E3, x.(T).F, func(...T) {})
 	return nil, nil }; func After() {}
 func Raw() string {
 	return ` + "`\n}\\`" + `
@@ -60,7 +67,7 @@ func TestSkimDropsBodiesAndElements(t *testing.T) {
 	if _, err := declarations([]byte(tricky)); err != nil {
 		t.Fatal(err)
 	}
-	got := string(skim([]byte("var x = []int{1,\n2}\nfunc f(struct{ a int }) { g() }\nfunc unfinished() { g(")))
+	got := string(skim([]byte("var x = []int{1,\n2}\nfunc f(struct{ a int }) { g() }\nfunc unfinished() { g("), nil))
 	if want := "var x = []int{\n}\nfunc f(struct{ a int }) {}\nfunc unfinished() { g("; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -69,7 +76,7 @@ func TestSkimDropsBodiesAndElements(t *testing.T) {
 func FuzzSkimKeepsDeclarations(f *testing.F) {
 	f.Add([]byte(tricky))
 	f.Fuzz(func(t *testing.T, source []byte) {
-		skimmed := skim(source)
+		skimmed := outline(source)
 		want, err := declarations(source)
 		if err != nil {
 			return
@@ -78,4 +85,37 @@ func FuzzSkimKeepsDeclarations(f *testing.F) {
 			t.Errorf("%s\ndeclares %q, %v; want %q", skimmed, got, err, want)
 		}
 	})
+}
+
+func TestOutlineKeepsGoStatementsAndSelectedNames(t *testing.T) {
+	got := string(outline([]byte("var v = T{a.B}\nfunc f() { go a.B(); go a.\n/**/ C(1.E3).D.e(\"x.Y\"); goto z }")))
+	if want := "var v = T{}\nfunc f() {\n}\nfunc _() {a.B();go _();a.C();_.D();}"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// If this fails, model.NeedsBodies has begun to look at syntax that digest must note too.
+func TestOutlinesNeedBodiesWheneverTheirFilesDo(t *testing.T) {
+	needsBodies := func(source []byte) (bool, error) {
+		file, err := parser.ParseFile(token.NewFileSet(), "p.go", source, parser.SkipObjectResolution)
+		return err == nil && model.NeedsBodies([]*ast.File{file}, func(string) *model.Facts { return nil }), err
+	}
+	needy := 0
+	// The project's own source and test cases have every kind of concurrency that it knows.
+	err := filepath.WalkDir(filepath.Join("..", ".."), func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") {
+			return err
+		}
+		source, err := os.ReadFile(path)
+		if whole, _ := needsBodies(source); whole {
+			needy++
+			if outlined, err := needsBodies(outline(source)); !outlined {
+				t.Errorf("the outline of %s needs no bodies (error: %v)", path, err)
+			}
+		}
+		return err
+	})
+	if err != nil || needy == 0 {
+		t.Errorf("%d files need bodies: %v", needy, err)
+	}
 }
