@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,5 +103,23 @@ func TestSARIF(t *testing.T) {
 	}
 	if invocation := run.Invocations[0]; invocation.Successful || len(invocation.Notifications) != 1 {
 		t.Errorf("invocation = %+v", invocation)
+	}
+}
+
+func TestExplainSaysEachCauseOnce(t *testing.T) {
+	got := Explain("dir", []outcome.Failure{
+		{Package: "a", Stage: outcome.LoadStage, Causes: slices.Repeat([]string{filepath.Join("dir", "a.go: bad")}, maxCauses+2)},
+		{Package: "b", Stage: outcome.LoadStage, BrokenImport: "a"},
+		{Package: "c", Stage: outcome.LoadStage, BrokenImport: "a"},
+		{Package: "d", Stage: "one", Causes: []string{"panic\nstack"}},
+		{Package: "d", Stage: "two", Causes: []string{"panic\nstack"}},
+	})
+	want := []string{
+		"a was not analysed:" + strings.Repeat("\n\ta.go: bad", maxCauses) + "\n\tand 2 more errors",
+		"one failed on d:\n\tpanic\n\tstack",
+		"2 packages were not analysed because of a:\n\tb\n\tc",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

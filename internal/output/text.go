@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -73,11 +74,13 @@ func blank(text string) string {
 const maxCauses = 10
 
 // Explain describes each failure in a paragraph. Packages that fail only
-// because of a dependency share one, since they can number hundreds.
+// because of a dependency share one, since they can number hundreds, and so do
+// the rules that fail on one package for one cause.
 func Explain(dir string, failures []outcome.Failure) []string {
 	var paragraphs, brokenImports []string
 	victims := map[string][]string{}
-	for _, failure := range failures {
+	sameCause := func(a, b outcome.Failure) bool { return a.Package == b.Package && slices.Equal(a.Causes, b.Causes) }
+	for _, failure := range slices.CompactFunc(slices.Clone(failures), sameCause) {
 		if broken := failure.BrokenImport; broken != "" {
 			if victims[broken] == nil {
 				brokenImports = append(brokenImports, broken)
