@@ -9,9 +9,30 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/rule"
+	"github.com/lifecyclelint/lifecyclelint/passes/unguardedsend"
+	"github.com/lifecyclelint/lifecyclelint/passes/racyselect"
+	"github.com/lifecyclelint/lifecyclelint/passes/startedflag"
+	"github.com/lifecyclelint/lifecyclelint/passes/doubleclose"
+	"github.com/lifecyclelint/lifecyclelint/passes/unreachablestop"
+	"github.com/lifecyclelint/lifecyclelint/passes/donespin"
+	"github.com/lifecyclelint/lifecyclelint/passes/sendonclosed"
+	"github.com/lifecyclelint/lifecyclelint/passes/unjoined"
+	"github.com/lifecyclelint/lifecyclelint/passes/stuckwait"
+	"github.com/lifecyclelint/lifecyclelint/passes/lockedwait"
 )
 
-var rules = []rule.Rule{}
+var rules = []rule.Rule{
+	unguardedsend.Rule,
+	racyselect.Rule,
+	startedflag.Rule,
+	doubleclose.Rule,
+	unreachablestop.Rule,
+	donespin.Rule,
+	sendonclosed.Rule,
+	unjoined.Rule,
+	stuckwait.Rule,
+	lockedwait.Rule,
+}
 
 // Config chooses what is reported. The zero value gives the default findings of every rule.
 type Config struct {

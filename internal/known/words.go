@@ -1,0 +1,69 @@
+package known
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Vocabulary is a list of words that break a tie where what the code does leaves one.
+type Vocabulary []string
+
+// The vocabularies.
+var (
+	// StopWords name a method that ends its receiver's work.
+	StopWords = Vocabulary{
+		"stop", "close", "shutdown", "shut", "halt", "quit", "cancel", "terminate", "teardown", "destroy",
+		"dispose", "kill", "abort", "disconnect", "unsubscribe", "cleanup", "release", "finish", "end", "exit",
+	}
+	// FillerWords can stand beside a stop word without narrowing what is stopped.
+	FillerWords = Vocabulary{"down", "graceful", "gracefully", "and", "wait", "with", "drain", "context", "now", "do", "ensure", "tear"}
+	// SignalWords name a channel that is closed to say that something is over.
+	SignalWords = slices.Concat(StopWords, Vocabulary{"done", "stopped", "stopping", "closed", "closing", "dying"})
+	// StartWords name a function that begins or does its receiver's work.
+	StartWords = Vocabulary{"start", "run", "serve", "launch", "begin", "listen", "open", "connect", "watch"}
+	// StateWords name a flag that records where its owner is in its life.
+	StateWords = Vocabulary{
+		"started", "running", "launched", "begun", "serving", "watching", "listening", "active", "busy", "opened",
+		"stopped", "closed", "shutdown", "done", "finished", "terminated", "halted", "state", "phase",
+	}
+	// OptionWords name a flag that configures behaviour, or that only tests set.
+	OptionWords = Vocabulary{
+		"disable", "disabled", "enable", "enabled", "skip", "test", "testing", "debug", "dry", "no", "use", "allow",
+		"fake", "mock", "manual", "force", "suppress", "ignore", "without",
+	}
+	// JoinWords name a call that waits for other goroutines by means that the model does not follow.
+	JoinWords = Vocabulary{"wait", "join", "await", "acquire", "eventually"}
+	// AnnounceWords name a call that wakes such a waiter.
+	AnnounceWords = Vocabulary{"done", "fire", "broadcast", "signal", "notify"}
+	// CleanupWords name a call whose effect outlives the process.
+	CleanupWords = Vocabulary{"flush", "sync", "write", "save", "commit", "persist", "release", "remove", "unregister", "deregister", "graceful", "drain"}
+	// LogWords name a call that only writes to a log.
+	LogWords = Vocabulary{
+		"log", "logf", "debug", "debugf", "debugln", "info", "infof", "infoln", "warn", "warnf", "warning", "warningf",
+		"error", "errorf", "trace", "tracef", "printf", "println",
+	}
+	// ExitWords name a call that ends the process or the test.
+	ExitWords = Vocabulary{"fatal", "fatalf", "fatalln", "panicf"}
+)
+
+// In reports whether one of the words of an identifier is in the vocabulary.
+func (v Vocabulary) In(identifier string) bool {
+	return slices.ContainsFunc(Words(identifier), func(word string) bool { return slices.Contains(v, word) })
+}
+
+// Words splits an identifier at its capitals and underscores, into lower-case words.
+func Words(identifier string) []string {
+	var words []string
+	start, afterLower := 0, false
+	for i, r := range identifier + "_" {
+		if r == '_' || (afterLower && unicode.IsUpper(r)) {
+			if word := strings.TrimLeft(identifier[start:i], "_"); word != "" {
+				words = append(words, strings.ToLower(word))
+			}
+			start = i
+		}
+		afterLower = unicode.IsLower(r)
+	}
+	return words
+}

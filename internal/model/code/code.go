@@ -1,0 +1,130 @@
+// Package code builds the SSA form of a package and answers the questions
+// about it that need no flow analysis: who writes a variable, and where the loops are.
+package code
+
+import (
+	"go/ast"
+	"go/types"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+)
+
+// A Package is the SSA form of some files of one package.
+type Package struct {
+	Types *types.Package
+	// Funcs lists the functions with bodies in source order, each followed by its closures.
+	Funcs []*ssa.Function
+
+	prog      *ssa.Program
+	imported  func(*types.Func) known.Summary
+	summaries map[*types.Func]known.Summary
+	included  map[*ssa.Function]bool
+	fields    map[*types.Var]*Writes
+	variables map[ssa.Value]*Writes
+	shapes    map[*ssa.Function]*Shape
+}
+
+// New describes the given files of pkg. The summaries of functions that
+// internal/known leaves out come from imported.
+func New(pkg *ssa.Package, info *types.Info, files []*ast.File, imported func(*types.Func) known.Summary) *Package {
+	p := &Package{
+		Types:     pkg.Pkg,
+		prog:      pkg.Prog,
+		imported:  imported,
+		summaries: map[*types.Func]known.Summary{},
+		included:  map[*ssa.Function]bool{},
+		fields:    map[*types.Var]*Writes{},
+		variables: map[ssa.Value]*Writes{},
+		shapes:    map[*ssa.Function]*Shape{},
+	}
+	for _, file := range files {
+		for _, decl := range file.Decls {
+			if decl, ok := decl.(*ast.FuncDecl); ok {
+				if obj, ok := info.Defs[decl.Name].(*types.Func); ok {
+					p.include(pkg.Prog.FuncValue(obj))
+				}
+			}
+		}
+	}
+	p.include(pkg.Func("init"))
+	for _, fn := range p.Funcs {
+		p.indexWrites(fn)
+	}
+	return p
+}
+
+func (p *Package) include(fn *ssa.Function) {
+	if fn == nil || len(fn.Blocks) == 0 || p.included[fn] {
+		return
+	}
+	p.included[fn] = true
+	p.Funcs = append(p.Funcs, fn)
+	var operands []*ssa.Value
+	for instr := range Instrs(fn) {
+		operands = instr.Operands(operands[:0])
+		for _, operand := range operands {
+			// Closures, and the wrappers of method values, belong to the function that names them.
+			if inner, ok := (*operand).(*ssa.Function); ok && (inner.Parent() != nil || IsWrapper(inner)) {
+				p.include(inner)
+			}
+		}
+	}
+}
+
+// Body returns the function that runs when fn is called, or nil if it cannot be seen.
+func (p *Package) Body(fn *ssa.Function) *ssa.Function {
+	if fn == nil || p.included[fn] {
+		return fn
+	}
+	if origin := fn.Origin(); p.included[origin] {
+		return origin
+	}
+	return nil
+}
+
+// Method returns the body of a function or method, or nil if it cannot be seen.
+func (p *Package) Method(fn *types.Func) *ssa.Function {
+	if fn.Pkg() != p.Types {
+		return nil
+	}
+	return p.Body(p.prog.FuncValue(fn.Origin()))
+}
+
+// Summary returns what is known of the function that call names.
+func (p *Package) Summary(call *ssa.CallCommon) known.Summary {
+	return p.SummaryOf(Callee(call))
+}
+
+// SummaryOf returns what is known of fn, which may be nil.
+func (p *Package) SummaryOf(fn *types.Func) known.Summary {
+	if fn == nil {
+		return known.Summary{}
+	}
+	summary, ok := p.summaries[fn]
+	if !ok {
+		summary = p.lookup(fn)
+		p.summaries[fn] = summary
+	}
+	return summary
+}
+
+func (p *Package) lookup(fn *types.Func) known.Summary {
+	// A library that is itself being checked speaks through its source.
+	if recv := fn.Signature().Recv(); fn.Pkg() != p.Types || recv != nil && types.IsInterface(recv.Type()) {
+		if summary, ok := known.Lookup(fn); ok {
+			return summary
+		}
+	}
+	summary := p.imported(fn)
+	if summary.IsZero() && fn.Pkg() != p.Types && fn.Signature().Results().Len() == 0 {
+		switch {
+		case known.ExitWords.In(fn.Name()):
+			summary.Effect = known.Exit
+		case known.LogWords.In(fn.Name()) && fn.Signature().Variadic():
+			summary.Effect = known.Harmless
+		}
+	}
+	return summary
+}

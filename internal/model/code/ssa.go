@@ -1,0 +1,214 @@
+package code
+
+import (
+	"go/constant"
+	"go/token"
+	"go/types"
+	"iter"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// Instrs yields the instructions of fn.
+func Instrs(fn *ssa.Function) iter.Seq[ssa.Instruction] {
+	return func(yield func(ssa.Instruction) bool) {
+		for _, block := range fn.Blocks {
+			for _, instr := range block.Instrs {
+				if !yield(instr) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Uses returns the instructions that use v.
+func Uses(v ssa.Value) []ssa.Instruction {
+	if uses := v.Referrers(); uses != nil {
+		return *uses
+	}
+	return nil
+}
+
+// IsWrapper reports whether fn stands for a method value or method expression.
+func IsWrapper(fn *ssa.Function) bool {
+	return strings.HasSuffix(fn.Name(), "$bound") || strings.HasSuffix(fn.Name(), "$thunk")
+}
+
+// IsLoopBody reports whether fn is the body of a range-over-func loop.
+func IsLoopBody(fn *ssa.Function) bool { return fn.Synthetic == "range-over-func yield" }
+
+// Outermost returns the declared function that contains fn.
+func Outermost(fn *ssa.Function) *ssa.Function {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	return fn
+}
+
+// Callee returns the function or method that call names, in its generic form, or nil.
+func Callee(call *ssa.CallCommon) *types.Func {
+	if call.IsInvoke() {
+		return call.Method.Origin()
+	}
+	if fn, ok := call.Value.(*ssa.Function); ok && !IsWrapper(fn) {
+		if obj, ok := fn.Object().(*types.Func); ok {
+			return obj.Origin()
+		}
+	}
+	return nil
+}
+
+// Builtin returns the name of the built-in function that call calls, or "".
+func Builtin(call *ssa.CallCommon) string {
+	if builtin, ok := call.Value.(*ssa.Builtin); ok {
+		return builtin.Name()
+	}
+	return ""
+}
+
+// Args returns the arguments of call, beginning with the receiver.
+func Args(call *ssa.CallCommon) []ssa.Value {
+	if call.IsInvoke() {
+		return append([]ssa.Value{call.Value}, call.Args...)
+	}
+	return call.Args
+}
+
+// FuncArg returns the last argument of function type, or nil.
+func FuncArg(call *ssa.CallCommon) ssa.Value {
+	for i := len(call.Args) - 1; i >= 0; i-- {
+		if IsFunc(call.Args[i].Type()) {
+			return call.Args[i]
+		}
+	}
+	return nil
+}
+
+// Result returns the value that holds result i of call, or nil if it is not used.
+func Result(call ssa.Value, i int) ssa.Value {
+	if _, ok := call.Type().(*types.Tuple); !ok {
+		return call
+	}
+	for _, use := range Uses(call) {
+		if extract, ok := use.(*ssa.Extract); ok && extract.Index == i {
+			return extract
+		}
+	}
+	return nil
+}
+
+// CallOf returns the call of which v is a result and the result's index, or nil.
+func CallOf(v ssa.Value) (*ssa.Call, int) {
+	index := 0
+	if extract, ok := v.(*ssa.Extract); ok {
+		v, index = extract.Tuple, extract.Index
+	}
+	call, _ := v.(*ssa.Call)
+	return call, index
+}
+
+// Returns lists the return instructions of fn that ordinary control flow reaches.
+func Returns(fn *ssa.Function) []*ssa.Return {
+	var returns []*ssa.Return
+	for _, block := range fn.Blocks {
+		if ret, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return); ok && block != fn.Recover {
+			returns = append(returns, ret)
+		}
+	}
+	return returns
+}
+
+// Converted returns the value that v is under another type, or nil.
+func Converted(v ssa.Value) ssa.Value {
+	switch v := v.(type) {
+	case *ssa.ChangeType:
+		return v.X
+	case *ssa.ChangeInterface:
+		return v.X
+	case *ssa.MakeInterface:
+		return v.X
+	case *ssa.TypeAssert:
+		return v.X
+	case *ssa.Extract:
+		if assert, ok := v.Tuple.(*ssa.TypeAssert); ok && v.Index == 0 {
+			return assert.X
+		}
+	}
+	return nil
+}
+
+// Loaded returns the address that v is loaded from, or nil.
+func Loaded(v ssa.Value) ssa.Value {
+	if load, ok := v.(*ssa.UnOp); ok && load.Op == token.MUL {
+		return load.X
+	}
+	return nil
+}
+
+// Selected returns the struct and the field, in its generic form, that v selects or points to.
+func Selected(v ssa.Value) (base ssa.Value, field *types.Var) {
+	var t types.Type
+	var index int
+	switch v := v.(type) {
+	case *ssa.FieldAddr:
+		base, t, index = v.X, Pointee(v.X.Type()), v.Field
+	case *ssa.Field:
+		base, t, index = v.X, v.X.Type(), v.Field
+	}
+	if t == nil {
+		return nil, nil
+	}
+	if s, ok := t.Underlying().(*types.Struct); ok {
+		return base, s.Field(index).Origin()
+	}
+	return nil, nil
+}
+
+// Number returns a constant as a number: nil and false are 0, and true is 1.
+func Number(v ssa.Value) (int64, bool) {
+	c, ok := v.(*ssa.Const)
+	switch {
+	case !ok:
+		return 0, false
+	case c.Value == nil:
+		return 0, true
+	case c.Value.Kind() == constant.Bool && constant.BoolVal(c.Value):
+		return 1, true
+	case c.Value.Kind() == constant.Bool:
+		return 0, true
+	case c.Value.Kind() == constant.Int:
+		return constant.Int64Val(c.Value)
+	}
+	return 0, false
+}
+
+// IsNil reports whether v is the constant nil, or the zero value of a struct.
+func IsNil(v ssa.Value) bool {
+	c, ok := v.(*ssa.Const)
+	return ok && c.Value == nil
+}
+
+// Compared takes a condition apart: it holds when (subject == number) is equal.
+func Compared(cond ssa.Value) (subject ssa.Value, number int64, equal bool) {
+	switch cond := cond.(type) {
+	case *ssa.UnOp:
+		if cond.Op == token.NOT {
+			subject, number, equal = Compared(cond.X)
+			return subject, number, !equal
+		}
+	case *ssa.BinOp:
+		if cond.Op == token.EQL || cond.Op == token.NEQ {
+			for _, pair := range [][2]ssa.Value{{cond.X, cond.Y}, {cond.Y, cond.X}} {
+				if n, ok := Number(pair[1]); ok {
+					if n == 1 && IsBool(pair[0].Type()) {
+						return pair[0], 0, cond.Op == token.NEQ
+					}
+					return pair[0], n, cond.Op == token.EQL
+				}
+			}
+		}
+	}
+	return cond, 0, false
+}

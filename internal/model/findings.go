@@ -1,0 +1,49 @@
+package model
+
+import (
+	"go/token"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/report"
+)
+
+// Step returns a step of a finding that points at op. A step for a nil op is not shown.
+func (m *Model) Step(op *trace.Op, text string) report.Step {
+	return report.Step{Pos: m.At(op), Text: text}
+}
+
+// Started returns the step at which t starts. It is not shown for an entry.
+func (m *Model) Started(t *trace.Thread) report.Step {
+	if t.Role == trace.Goroutine {
+		return m.Step(t.Spawn, "the goroutine starts here")
+	}
+	return m.Step(t.Spawn, "the callback is set up here")
+}
+
+// Made returns the step at which a channel is made.
+func (m *Model) Made(ch *trace.Object, text string) report.Step {
+	for _, source := range ch.Sources() {
+		if _, ok := source.Value.(*ssa.MakeChan); ok {
+			return report.Step{Pos: m.Start(source.Value.Pos()), Text: text}
+		}
+	}
+	return report.Step{}
+}
+
+// Judge asks for a verdict on each operation, until its instruction has a default finding.
+func Judge(ops []*trace.Op, verdict func(*trace.Op) *report.Finding) []report.Finding {
+	var findings []report.Finding
+	settled := map[token.Pos]bool{}
+	for _, op := range ops {
+		if settled[op.Pos()] {
+			continue
+		}
+		if finding := verdict(op); finding != nil {
+			findings = append(findings, *finding)
+			settled[op.Pos()] = !finding.Strict
+		}
+	}
+	return findings
+}

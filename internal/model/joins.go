@@ -1,0 +1,139 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// maxRelays bounds the goroutines through which the end of another is passed on.
+const maxRelays = 4
+
+// Joins matches the operations that cannot complete until op is over for good:
+// waits for something that op's thread does afterwards, directly or passed on by other threads.
+func (m *Model) Joins(op *trace.Op) trace.Match {
+	joins, told := map[*trace.Op]bool{}, map[*trace.Op]bool{}
+	isJoin := func(other *trace.Op) bool { return joins[other] || m.waitsUnseen(other) }
+	news := Filter(op.Thread.Ops, func(other *trace.Op) bool { return other != op && announces(other) && follows(other, op) })
+	finished := []*trace.Thread{op.Thread}
+
+	for range maxRelays {
+		var waits []*trace.Op
+		for _, t := range finished {
+			if t.Group != nil {
+				waits = append(waits, m.On(t.Group, trace.Wait)...)
+			}
+		}
+		for _, announcement := range news {
+			told[announcement] = true
+		}
+		for _, announcement := range news {
+			waits = append(waits, m.awaiting(announcement, told)...)
+		}
+		waits = Filter(waits, func(wait *trace.Op) bool { return !joins[wait] })
+		for _, wait := range waits {
+			joins[wait] = true
+		}
+		news, finished = nil, nil
+		for _, t := range ThreadsOf(waits) {
+			bypass := m.Bypass(trace.Path{From: op.Thread.SpawnIn(t), Thread: t}, isJoin)
+			early := Among(bypass.All(announces))
+			news = append(news, Filter(t.Ops, func(other *trace.Op) bool { return announces(other) && !early(other) && !told[other] })...)
+			if !bypass.Ends() {
+				finished = append(finished, t)
+			}
+		}
+	}
+	return isJoin
+}
+
+func announces(op *trace.Op) bool {
+	return op.Kind == trace.Done || op.Kind == trace.Close || op.Kind == trace.Send || op.Kind == trace.Cancel
+}
+
+// follows reports whether an announcement shows that op is over. A Done in a loop does, because it is counted.
+func follows(announcement, op *trace.Op) bool {
+	return !(trace.Path{From: announcement}).Reaches(op) || announcement.Kind == trace.Done && (trace.Path{From: op}).Reaches(announcement)
+}
+
+// awaiting returns the waits that only the told operations can end, of which announcement is one.
+func (m *Model) awaiting(announcement *trace.Op, told map[*trace.Op]bool) []*trace.Op {
+	if announcement.Kind == trace.Done {
+		return m.On(announcement.Object, trace.Wait)
+	}
+	if announcement.Kind == trace.Send { // the receives are taken to be counted
+		return m.On(announcement.Object, trace.Recv)
+	}
+	isTold := func(firer *trace.Op) bool { return told[firer] || firer.Kind == trace.Send }
+	rivals := Filter(m.Near(announcement, trace.Close, trace.Cancel), func(firer *trace.Op) bool {
+		return !isTold(firer) && !m.excludes(firer, announcement) && !m.onlyAfterWait(firer)
+	})
+	if len(rivals) > 0 || announcement.Kind == trace.Cancel && m.FiresUnseen(announcement.Object) {
+		return nil
+	}
+	waits := m.On(announcement.Object, trace.Recv)
+	if m.IsSignal(announcement.Object) {
+		return waits
+	}
+	// On a channel that carries values, only finding it closed shows anything.
+	var closed []*trace.Op
+	for _, t := range ThreadsOf(waits) {
+		closed = append(closed, Filter(t.Ops, func(op *trace.Op) bool { return m.Notices(op).MayBe(announcement.Object) })...)
+	}
+	return append(closed, Filter(waits, func(wait *trace.Op) bool { return wait.Select == nil && len(wait.Loops()) == 0 })...)
+}
+
+// excludes reports whether firer happens only where the thread of other is not started.
+func (m *Model) excludes(firer, other *trace.Op) bool {
+	spawn := other.Thread.SpawnIn(firer.Thread)
+	return spawn != nil && !(trace.Path{From: spawn}).Reaches(firer) && !(trace.Path{From: firer}).Reaches(spawn)
+}
+
+// onlyAfterWait reports whether firer comes after its own thread has seen the signal, as a deferred cancel does.
+func (m *Model) onlyAfterWait(firer *trace.Op) bool {
+	return firer.Kind == trace.Cancel && firer.Deferred() && firer.Thread == firer.Object.Maker() &&
+		!slices.ContainsFunc(m.On(firer.Object, trace.Recv), func(wait *trace.Op) bool { return wait.Thread != firer.Thread })
+}
+
+// waitsUnseen reports whether op waits by means that the model does not follow, such as a condition variable.
+func (m *Model) waitsUnseen(op *trace.Op) bool {
+	if op.Kind == trace.Wait {
+		return op.Object.Origins().Exposed(0)
+	}
+	callee := op.Callee()
+	return op.Kind == trace.Call && callee != nil && known.JoinWords.In(callee.Name()) && m.SignalArg(op) == nil
+}
+
+// Bypass returns the paths among p that do not pass a duty, leaving out those
+// that miss it only through a condition which may well say that it is not needed.
+func (m *Model) Bypass(p trace.Path, duty trace.Match) trace.Path {
+	p.Avoid = Either(p.Avoid, duty)
+	var excused []*trace.Op
+	for _, skip := range p.Skips(duty) {
+		if skip.Turn != p.From && !Believable(skip.Turn) {
+			excused = append(excused, skip.Turn)
+		}
+	}
+	p.Avoid = Either(p.Avoid, Among(excused))
+	return p
+}
+
+// Believable reports whether a turn is taken for a reason of the moment, such as an
+// error or a timeout. One that follows a counter, a flag or a setting may be part of a protocol.
+func Believable(turn *trace.Op) bool {
+	if turn.Kind != trace.Branch {
+		return true
+	}
+	basis := turn.Test.Basis()
+	return basis&(trace.Failure|trace.Message|trace.Outcome|trace.Ending) != 0 && basis&(trace.State|trace.Counter) == 0
+}
+
+// Members returns the threads that a Wait waits for.
+func (m *Model) Members(wait *trace.Op) []*trace.Thread {
+	members := ThreadsOf(m.Near(wait, trace.Done))
+	for _, spawn := range m.Near(wait, trace.Spawn) {
+		members = append(members, spawn.Child)
+	}
+	return members
+}

@@ -1,0 +1,129 @@
+package model
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// Spins reports whether, once its channel is closed or its context has ended,
+// recv is attempted again and again, with no wait between and nothing that changes the outcome.
+func (m *Model) Spins(recv *trace.Op) bool {
+	loops := recv.Loops()
+	if len(loops) == 0 || !recv.Blocks() && !m.IsSignal(recv.Object) || isSwitchedOff(recv) {
+		return false
+	}
+	again := recv.Choice()
+	impossible := func(op *trace.Op) bool { return m.contradicts(op, recv) }
+	round := trace.Path{From: recv, Keep: recv.Object, Avoid: func(op *trace.Op) bool {
+		return op == again || impossible(op) || m.pauses(op, recv)
+	}}
+	if !round.Reaches(again) {
+		return false
+	}
+	ops := round.All(func(*trace.Op) bool { return true })
+	return !slices.ContainsFunc(ops, func(op *trace.Op) bool {
+		if op == again || impossible(op) || !slices.ContainsFunc(loops, func(loop trace.Loop) bool { return loop.Has(op) }) {
+			return false
+		}
+		leaves := op.Kind != trace.Hidden && !(trace.Path{From: op, Keep: recv.Object, Avoid: impossible}).Reaches(again)
+		return op.Kind == trace.Hidden || leaves && m.mayChange(op, recv, ops)
+	})
+}
+
+// isSwitchedOff reports whether recv's channel is a variable that the loop replaces, as with nil.
+func isSwitchedOff(recv *trace.Op) bool {
+	phi, ok := recv.Channel().(*ssa.Phi)
+	return ok && slices.ContainsFunc(recv.Loops(), func(loop trace.Loop) bool { return loop.Contains(phi.Block()) })
+}
+
+// contradicts reports whether op cannot happen once recv's channel is closed.
+func (m *Model) contradicts(op, recv *trace.Op) bool {
+	if probed := m.Probed(op); probed != nil && m.Ends(recv.Object, probed) {
+		return true
+	}
+	if op.Kind != trace.Branch {
+		return false
+	}
+	subject, number, equal := op.Test.Finds()
+	if op.Test.Receive() == recv {
+		return !op.Test.IsZero()
+	}
+	// What comes from a closed channel is zero, and so are its fields.
+	received := recv.Received()
+	return received != nil && subject.Root() == recv.Frame.Resolve(received) && equal != (number == 0)
+}
+
+// pauses reports whether op may wait, or end the loop, although recv's channel is closed.
+func (m *Model) pauses(op, recv *trace.Op) bool {
+	switch op.Kind {
+	case trace.Select:
+		return op.Blocks() && !slices.ContainsFunc(op.Arms, func(arm *trace.Op) bool { return arm.Kind == trace.Recv && m.Ends(recv.Object, arm.Object) })
+	case trace.Send, trace.Recv:
+		return op.Blocks() && !m.Ends(recv.Object, op.Object)
+	case trace.Wait, trace.Sleep:
+		return true
+	case trace.Call:
+		return op.Callee() != nil && known.JoinWords.In(op.Callee().Name())
+	default:
+		return false
+	}
+}
+
+// mayChange reports whether a way out of the loop can open while it spins.
+func (m *Model) mayChange(exit, recv *trace.Op, round []*trace.Op) bool {
+	if exit.Kind != trace.Branch {
+		return exit.Select != nil
+	}
+	if exit.Test.Decided() {
+		return true
+	}
+	basis := exit.Test.Basis()
+	if basis&(trace.Outcome|trace.Failure|trace.Ending|trace.Message) != 0 {
+		return true
+	}
+	if basis&trace.Counter != 0 || basis&trace.State != 0 && len(exit.Test.Reads()) == 0 {
+		return advances(exit, recv)
+	}
+	return slices.ContainsFunc(exit.Test.Reads(), func(read *trace.Object) bool {
+		changedElsewhere := read.Field != nil || read.Writes().Shared
+		return changedElsewhere || slices.ContainsFunc(round, func(op *trace.Op) bool {
+			return op.Kind == trace.Store && op.Object.Holds(read) || op.Kind == trace.Call
+		})
+	})
+}
+
+// advances reports whether a round through recv changes a local on which exit depends.
+func advances(exit, recv *trace.Op) bool {
+	if exit.Frame != recv.Frame {
+		return true
+	}
+	passed := recv.BlocksOfRound()
+	seen := map[ssa.Value]bool{}
+	var changes func(v ssa.Value, carried bool) bool
+	changes = func(v ssa.Value, carried bool) bool {
+		instr, ok := v.(ssa.Instruction)
+		if seen[v] {
+			return false
+		}
+		if !ok || !recv.Loops()[0].Contains(instr.Block()) {
+			return carried
+		}
+		seen[v] = true
+		if phi, ok := v.(*ssa.Phi); ok {
+			for i, edge := range phi.Edges {
+				if passed[phi.Block().Preds[i]] && changes(edge, true) {
+					return true
+				}
+			}
+			return false
+		}
+		_, isNext := v.(*ssa.Next)
+		return carried || isNext || slices.ContainsFunc(instr.Operands(nil), func(operand *ssa.Value) bool { return changes(*operand, false) })
+	}
+	branch, _ := exit.Instr.(*ssa.If)
+	return changes(branch.Cond, false)
+}

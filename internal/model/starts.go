@@ -1,0 +1,219 @@
+package model
+
+import (
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// Starts returns what a call leaves running, or nil.
+func (m *Model) Starts(call *ssa.CallCommon) *known.Start {
+	if start := m.Code.Summary(call).Start; start != nil {
+		return start
+	}
+	if fn := m.Code.Body(call.StaticCallee()); fn != nil {
+		return m.startOf(fn)
+	}
+	return nil
+}
+
+func (m *Model) startOf(fn *ssa.Function) *known.Start {
+	start, ok := m.starts[fn]
+	if !ok && m.program.Concurrent(fn) {
+		m.starts[fn] = nil // also ends cycles
+		if start = m.spawnedStart(fn); start == nil {
+			start = m.forwardedStart(fn)
+		}
+		m.starts[fn] = start
+	}
+	return start
+}
+
+// spawnedStart recognises a function that leaves a goroutine running which only
+// a signal ends, when a method of its result or receiver fires that signal.
+func (m *Model) spawnedStart(fn *ssa.Function) *known.Start {
+	if !m.program.Spawns(fn) || fn.Signature.Results().Len() == 0 && fn.Signature.Recv() == nil {
+		return nil
+	}
+	entry := m.program.Lay(fn)
+	if entry == nil {
+		return nil
+	}
+	for _, spawn := range entry.Ops {
+		if spawn.Child == nil || spawn.Child.Role != trace.Goroutine {
+			continue
+		}
+		var signals []*trace.Object
+		for _, ender := range m.Enders(spawn.Child) {
+			signals = append(signals, m.Lineage(m.Signal(ender))...)
+		}
+		fires := func(op *trace.Op) bool {
+			return announces(op) && slices.ContainsFunc(signals, op.Object.MayBe) || op.Kind == trace.Wait
+		}
+		if len(signals) > 0 && (trace.Path{From: spawn, Avoid: fires}).Ends() {
+			if start := m.stopOf(entry, signals); start != nil {
+				return start
+			}
+		}
+	}
+	return nil
+}
+
+// stopOf finds the result or receiver of entry through which the signals are fired.
+func (m *Model) stopOf(entry *trace.Thread, signals []*trace.Object) *known.Start {
+	fn := entry.Frame.Func
+	start, ownedByReceiver := &known.Start{}, false
+	var firers []ssa.Instruction
+	for _, signal := range signals {
+		_, isParam := signal.Value.(*ssa.Parameter)
+		switch {
+		case signal.Effect() == known.Background:
+			continue
+		case isParam && signal.Frame == entry.Frame:
+			start.Bound = true
+			continue
+		case signal.Effect() == known.WithTimeout || m.leaks(signal, fn):
+			return nil
+		}
+		ownedByReceiver = ownedByReceiver || signal.Field != nil && signal.Root() == entry.Frame.Receiver()
+		for _, firer := range m.onAnyLike(signal, trace.Close, trace.Cancel, trace.Send) {
+			firers = append(firers, firer.Instr)
+		}
+	}
+	for _, ret := range code.Returns(fn) {
+		for i, result := range ret.Results {
+			handle := entry.Frame.Resolve(result)
+			if start.Result = i; ownedByReceiver || code.IsNil(handle.Value) {
+				continue
+			}
+			if code.IsFunc(result.Type()) && m.firesOneOf(handle, signals, firers) {
+				return start
+			}
+			if start.Stops = m.StopMethods(handle.Type(), firers); len(start.Stops) > 0 && m.isSoleHandle(handle, start.Stops) {
+				return start
+			}
+		}
+	}
+	if recv := fn.Signature.Recv(); recv != nil {
+		start.Result = known.Receiver
+		start.Stops = slices.DeleteFunc(m.StopMethods(recv.Type(), firers), func(name string) bool { return name == fn.Name() })
+		if slices.ContainsFunc(start.Stops, known.StopWords.In) && (known.StartWords.In(fn.Name()) || !ownedByReceiver) {
+			return start
+		}
+	}
+	return nil
+}
+
+// leaks reports whether unseen code can fire a signal, other than the caller of fn.
+func (m *Model) leaks(signal *trace.Object, fn *ssa.Function) bool {
+	return len(signal.Origins()) == 0 || slices.ContainsFunc(signal.Origins(), func(o *flow.Origin) bool {
+		return o.Kind == flow.Unseen || o.Leaked&flow.Fire != 0 || o.Escaped&flow.Fire != 0 && !slices.Contains(o.Returned, fn)
+	})
+}
+
+func (m *Model) firesOneOf(function *trace.Object, signals []*trace.Object, firers []ssa.Instruction) bool {
+	if function.Effect() == known.OnceFunc {
+		function = function.Frame.Resolve(code.FuncArg(function.Call().Common()))
+	}
+	if closure, ok := function.Value.(*ssa.MakeClosure); ok {
+		return slices.ContainsFunc(m.Callers(firers), func(fn *ssa.Function) bool { return fn == closure.Fn })
+	}
+	return slices.Contains(signals, function)
+}
+
+// isSoleHandle reports whether handle is new, and its maker keeps no other reference through which to stop it.
+func (m *Model) isSoleHandle(handle *trace.Object, stops []string) bool {
+	if _, isNew := handle.Value.(*ssa.Alloc); !isNew {
+		return false
+	}
+	custody := m.Follow(handle.Value, stops)
+	return len(custody.Stores) == 0 && All(custody.Handovers, func(instr ssa.Instruction) bool {
+		_, isReturn := instr.(*ssa.Return)
+		return isReturn || code.Loaded(valueOf(instr)) == handle.Value
+	})
+}
+
+// forwardedStart recognises a function that starts something and only returns it, bare or in a new struct.
+func (m *Model) forwardedStart(fn *ssa.Function) *known.Start {
+	for instr := range code.Instrs(fn) {
+		call, ok := instr.(*ssa.Call)
+		if !ok {
+			continue
+		}
+		inner := m.Starts(call.Common())
+		if inner == nil || inner.Bound && m.IsBound(call) {
+			continue
+		}
+		handle := m.Handle(call, inner)
+		if handle == nil || !IsLocal(handle) {
+			continue
+		}
+		custody := m.Follow(handle, inner.Stops)
+		onlyReturned := All(custody.Handovers, func(instr ssa.Instruction) bool {
+			_, isReturn := instr.(*ssa.Return)
+			return isReturn
+		})
+		if results := slices.Collect(maps.Keys(custody.Returns)); onlyReturned && len(results) == 1 && !slices.ContainsFunc(custody.Stops, isSetUp) {
+			if stops := custody.Returns[results[0]]; len(stops) > 0 || code.IsFunc(fn.Signature.Results().At(results[0]).Type()) {
+				return &known.Start{Result: results[0], Stops: stops}
+			}
+		}
+	}
+	return nil
+}
+
+// isSetUp reports whether a stop is arranged for later, rather than called on the spot.
+func isSetUp(stop ssa.Instruction) bool {
+	_, isCall := stop.(*ssa.Call)
+	return !isCall
+}
+
+// Handle returns the value that stands for what a call starts, or nil if the call drops it.
+func (m *Model) Handle(call ssa.CallInstruction, start *known.Start) ssa.Value {
+	if start.Result != known.Receiver {
+		if call.Value() == nil {
+			return nil
+		}
+		return code.Result(call.Value(), start.Result)
+	}
+	receiver := code.Args(call.Common())[0]
+	frame := m.program.Detached(call.Parent())
+	source := frame.Resolve(receiver)
+	if source.Value == nil {
+		return receiver
+	}
+	// A value that a callee made reaches this function as the result of the call.
+	for f := source.Frame; f != nil && f != frame; f = f.Caller {
+		if f.Caller == frame && f.Site.Value() != nil && f.Site.Common().Signature().Results().Len() > 0 {
+			if result := code.Result(f.Site.Value(), 0); result != nil && frame.Resolve(result) == source {
+				return result
+			}
+			return receiver
+		}
+	}
+	return source.Value
+}
+
+// IsLocal reports whether a handle is made by its own function or returned to it, so that nobody else holds it.
+func IsLocal(handle ssa.Value) bool {
+	call, _ := code.CallOf(handle)
+	_, isNew := handle.(*ssa.Alloc)
+	return isNew || call != nil
+}
+
+// IsBound reports whether a call is given a context, stop channel or option that may end what it starts.
+func (m *Model) IsBound(call ssa.CallInstruction) bool {
+	frame := m.program.Detached(call.Parent())
+	args := call.Common().Args
+	if call.Common().Signature().Variadic() && !code.IsNil(args[len(args)-1]) {
+		return true
+	}
+	signals := Filter(args, func(arg ssa.Value) bool { return code.IsSignal(arg.Type()) })
+	return slices.ContainsFunc(signals, func(arg ssa.Value) bool { return !m.NeverFires(frame.Resolve(arg)) })
+}

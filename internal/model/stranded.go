@@ -1,0 +1,141 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// A Stranding shows how a send is left without a receiver.
+type Stranding struct {
+	Send *trace.Op
+	// Readers are all the receives from the channel, and Departures say how each of their threads stops reading.
+	Readers    []*trace.Op
+	Departures []Departure
+	Sends      Count
+	Capacity   Count
+}
+
+// A Departure is a way for a thread to stop reading a channel while a sender may still be at work.
+type Departure struct {
+	trace.Skip
+	// Owns is set if the reader started the sender, or made the channel.
+	Owns bool
+	// Waits is set if the reader has not left, but waits for the sender before it reads.
+	Waits bool
+}
+
+// Stranded returns how send can find its channel full and nobody left to read it, or nil.
+// It is in the model because a send that is stranded must not also be reported as something else.
+func (m *Model) Stranded(send *trace.Op) *Stranding {
+	ch := send.Object
+	if ch.Origins().Exposed(flow.Receive) {
+		return nil
+	}
+	s := &Stranding{Send: send, Readers: m.Near(send, trace.Recv), Capacity: m.Capacity(ch)}
+	if s.Capacity.Unbounded || slices.Contains(ThreadsOf(s.Readers), send.Thread) {
+		return nil
+	}
+	root := send.Thread.Root()
+	if maker := ch.Maker(); maker != nil {
+		root = maker
+	}
+	senders := Filter(m.On(ch, trace.Send), func(op *trace.Op) bool { return op.Thread.Within(root) && (op == send || op.Select == nil) })
+	isReader := Among(s.Readers)
+	if s.Sends = m.Tally(root, senders, ch, isReader); !s.Sends.Exceeds(s.Capacity) {
+		return nil
+	}
+	room, joins := s.Capacity, m.Joins(send)
+	for _, reader := range ThreadsOf(s.Readers) {
+		departure, ok := m.departure(s, reader, joins)
+		if !ok {
+			return nil
+		}
+		s.Departures = append(s.Departures, departure)
+		if departure.Done > 0 && m.Multiple(reader, ch) && !s.Sends.Unbounded && !departure.leavesLoop() {
+			return nil // one reader for each sender, perhaps
+		}
+		room = room.Plus(Count{N: int64(departure.Done)})
+	}
+	if !s.Sends.Exceeds(room) {
+		return nil
+	}
+	return s
+}
+
+func (d Departure) leavesLoop() bool { return d.Turn.Kind == trace.Branch }
+
+// departure returns the way for reader to stop reading after the fewest values.
+func (m *Model) departure(s *Stranding, reader *trace.Thread, joins trace.Match) (Departure, bool) {
+	send := s.Send
+	reads := Filter(s.Readers, func(op *trace.Op) bool { return op.Thread == reader })
+	isRead, ch := Among(reads), reads[0].Object
+	spawn := send.Thread.SpawnIn(reader)
+	from := trace.Path{From: spawn, Thread: reader, Keep: ch, Avoid: func(op *trace.Op) bool {
+		return !isRead(op) && joins(op) && !m.isOneOfMany(op, send) || m.Notices(op) == ch && op.Kind == trace.Branch
+	}}
+	if spawn == nil { // the reader may have come and gone before there was anything to read
+		from.From = reads[0].Choice()
+		if from.From == reads[0] {
+			from.From = firstOr(reads[0].Before(func(*trace.Op) bool { return true }, nil))
+		}
+		if from.From == nil {
+			from.Keep = nil
+		}
+	}
+	owns := spawn != nil || ch.Maker() == reader
+	if spawn != nil && len(s.Readers) == len(reads) {
+		isJoin := func(op *trace.Op) bool {
+			return op.Kind == trace.Wait && joins(op) && !op.Object.Origins().Exposed(flow.Any)
+		}
+		if wait := m.Bypass(trace.Path{From: spawn, Keep: ch}, isRead).To(isJoin); wait != nil && (trace.Path{From: wait, Keep: ch}).To(isRead) != nil {
+			return Departure{Skip: trace.Skip{Turn: wait}, Owns: true, Waits: true}, true
+		}
+	}
+	for _, skip := range from.Skips(isRead) {
+		if m.isDeparture(skip.Turn, s, isRead, spawn != nil, owns) {
+			return Departure{Skip: skip, Owns: owns}, true
+		}
+	}
+	return Departure{}, false
+}
+
+func firstOr(ops []*trace.Op) *trace.Op {
+	if len(ops) == 0 {
+		return nil
+	}
+	return ops[0]
+}
+
+// isOneOfMany reports whether join only hears from one of several senders.
+func (m *Model) isOneOfMany(join, send *trace.Op) bool {
+	return join.Kind == trace.Recv && m.Multiple(send.Thread, send.Object) &&
+		slices.ContainsFunc(m.On(join.Object, trace.Send), func(op *trace.Op) bool { return op.Thread == send.Thread })
+}
+
+// isDeparture reports whether a reader can take turn while the sender is still at work.
+func (m *Model) isDeparture(turn *trace.Op, s *Stranding, isRead trace.Match, started, owns bool) bool {
+	send := s.Send
+	isRival := slices.ContainsFunc(turn.Rivals(), isRead)
+	if !owns && turn.Thread.Role != trace.Goroutine {
+		// It may be called again, so only a signal that stays fired keeps it away.
+		return isRival && turn.Kind == trace.Recv && m.IsOwnSignal(turn.Object)
+	}
+	switch {
+	case turn == send.Thread.SpawnIn(turn.Thread):
+		return true
+	case isRead(turn):
+		return started || owns && s.Sends.IsConstant()
+	case turn.Kind != trace.Branch:
+		return started || isRival && (turn.Kind == trace.Recv || owns)
+	case !Believable(turn):
+		return false
+	}
+	// A lone sender may know that it has sent its last value, from the value itself.
+	basis := turn.Test.Basis()
+	if basis&trace.Message != 0 && basis&(trace.Settings|trace.Outcome) == 0 && len(ThreadsOf(m.Near(send, trace.Send))) == 1 && !m.Multiple(send.Thread, send.Object) {
+		return false
+	}
+	return started || basis&trace.Ending != 0 || send.Object.Maker() != nil && len(turn.Before(isRead, nil)) > 0
+}

@@ -1,0 +1,223 @@
+package model
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/astutil"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// File returns the file that holds pos, or nil.
+func (m *Model) File(pos token.Pos) *ast.File {
+	for _, file := range m.Files {
+		if file.FileStart <= pos && pos <= file.FileEnd {
+			return file
+		}
+	}
+	return nil
+}
+
+// Enclosing returns the nodes around pos, innermost first.
+func (m *Model) Enclosing(pos token.Pos) []ast.Node {
+	file := m.File(pos)
+	if file == nil {
+		return nil
+	}
+	path, _ := astutil.PathEnclosingInterval(file, pos, pos+1)
+	return path
+}
+
+// Innermost returns the innermost node of type N around pos, or the zero N.
+func Innermost[N ast.Node](m *Model, pos token.Pos) N {
+	for _, node := range m.Enclosing(pos) {
+		if found, ok := node.(N); ok {
+			return found
+		}
+	}
+	var none N
+	return none
+}
+
+// Syntax returns the statement or expression that op comes from, or nil.
+func (m *Model) Syntax(op *trace.Op) ast.Node { return m.SyntaxAt(op.Pos()) }
+
+// SyntaxAt returns the statement or expression at the position of an instruction, or nil.
+func (m *Model) SyntaxAt(pos token.Pos) ast.Node {
+	path := m.Enclosing(pos)
+	if len(path) == 0 {
+		return nil
+	}
+	if selector, ok := path[min(1, len(path)-1)].(*ast.SelectorExpr); ok && selector.Sel == path[0] {
+		return selector
+	}
+	return path[0]
+}
+
+// At returns where to point for op: the start of its statement or expression.
+func (m *Model) At(op *trace.Op) token.Pos {
+	if op == nil {
+		return token.NoPos
+	}
+	return m.Start(op.Pos())
+}
+
+// Start returns the start of the statement or expression at the position of an instruction.
+func (m *Model) Start(pos token.Pos) token.Pos {
+	switch node := m.SyntaxAt(pos).(type) {
+	case nil, *ast.BlockStmt, *ast.File:
+		return pos
+	default:
+		return node.Pos()
+	}
+}
+
+// Operand returns the expression for the object on which op acts, or nil.
+func (m *Model) Operand(op *trace.Op) ast.Expr {
+	switch node := unwrapCall(m.Syntax(op)).(type) {
+	case *ast.SendStmt:
+		return node.Chan
+	case *ast.RangeStmt:
+		return node.X
+	case *ast.UnaryExpr:
+		return node.X
+	case *ast.SelectorExpr:
+		return node
+	case *ast.Ident:
+		return node
+	case *ast.CallExpr:
+		return m.callOperand(op, node)
+	}
+	return nil
+}
+
+func unwrapCall(node ast.Node) ast.Node {
+	switch statement := node.(type) {
+	case *ast.DeferStmt:
+		return statement.Call
+	case *ast.GoStmt:
+		return statement.Call
+	}
+	return node
+}
+
+func (m *Model) callOperand(op *trace.Op, call *ast.CallExpr) ast.Expr {
+	selector, isMethod := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	isMethod = isMethod && m.Info.Selections[selector] != nil
+	switch {
+	case op.Kind == trace.Cancel:
+		return call.Fun
+	case op.Kind == trace.Make:
+		return m.AssignedTo(call)
+	case op.Call() != nil && (op.Kind == trace.Send || op.Kind == trace.Close):
+		// The receiver is among the arguments of the instruction, but not of the syntax.
+		args := op.Args()
+		if i := slices.Index(args, op.Object) - (len(args) - len(call.Args)); i >= 0 && i < len(call.Args) {
+			return call.Args[i]
+		}
+	case !isMethod && len(call.Args) > 0:
+		return call.Args[0]
+	}
+	if isMethod {
+		return selector.X
+	}
+	return nil
+}
+
+// AssignedTo returns the variable or field key that gets the first result of expr, or nil.
+func (m *Model) AssignedTo(expr ast.Expr) ast.Expr {
+	path := m.Enclosing(expr.End() - 1)
+	i := slices.Index(path, ast.Node(expr))
+	if i < 0 {
+		return nil
+	}
+	switch parent := path[i+1].(type) {
+	case *ast.AssignStmt:
+		if j := slices.Index(parent.Rhs, expr); j >= 0 {
+			return parent.Lhs[j]
+		}
+	case *ast.ValueSpec:
+		if j := slices.Index(parent.Values, expr); j >= 0 {
+			return parent.Names[j]
+		}
+	case *ast.KeyValueExpr:
+		return parent.Key
+	}
+	return nil
+}
+
+// Name returns the user's words for the object on which op acts.
+func (m *Model) Name(op *trace.Op) string {
+	if operand := m.Operand(op); operand != nil {
+		if address, ok := operand.(*ast.UnaryExpr); ok && address.Op == token.AND {
+			operand = address.X
+		}
+		return types.ExprString(operand)
+	}
+	if op.Object != nil && op.Object.Field != nil {
+		return op.Object.Field.Name()
+	}
+	return "the channel"
+}
+
+// CallName returns the user's words for the function that the call at pos calls.
+func (m *Model) CallName(pos token.Pos) string {
+	if call, ok := unwrapCall(m.SyntaxAt(pos)).(*ast.CallExpr); ok {
+		if _, isLiteral := call.Fun.(*ast.FuncLit); !isLiteral {
+			return types.ExprString(call.Fun)
+		}
+	}
+	return "the function"
+}
+
+// Who returns the name of the function that op is in, or of the goroutine if that has none.
+func (m *Model) Who(op *trace.Op) string {
+	for f := range op.Sites() {
+		if f.Thread == op.Thread && f.Func.Parent() == nil && !code.IsWrapper(f.Func) {
+			return f.Func.Name()
+		}
+	}
+	return m.ThreadName(op.Thread)
+}
+
+// ThreadName returns the name of the function that a thread runs, or says where it is.
+func (m *Model) ThreadName(t *trace.Thread) string {
+	switch {
+	case t.Frame == nil:
+		return m.CallName(t.Spawn.Pos())
+	case t.Frame.Func.Parent() == nil && t.Frame.Func.Object() != nil:
+		return t.Frame.Func.Object().Name()
+	case t.Role == trace.Goroutine:
+		return "the goroutine in " + code.Outermost(t.Frame.Func).Name()
+	}
+	return "the callback in " + code.Outermost(t.Frame.Func).Name()
+}
+
+// Reason returns why a thread takes a turn, as words that follow a verb, with a leading space.
+func (m *Model) Reason(turn *trace.Op) string {
+	switch {
+	case turn.Kind == trace.Recv && code.IsClock(turn.Object.Type()):
+		return " on timeout"
+	case turn.Kind == trace.Recv && turn.Select != nil:
+		return " on " + m.Name(turn)
+	case turn.Kind != trace.Branch:
+		return ""
+	case turn.Test.Basis()&trace.Failure != 0 && !turn.Test.IsZero():
+		return " on an error"
+	}
+	return " early"
+}
+
+// ChannelName returns the name of the variable or field that a channel is made for, or "".
+func (m *Model) ChannelName(ch *trace.Object) string {
+	for _, source := range ch.Sources() {
+		if call, ok := m.SyntaxAt(source.Value.Pos()).(*ast.CallExpr); ok && m.AssignedTo(call) != nil {
+			return types.ExprString(m.AssignedTo(call))
+		}
+	}
+	return ""
+}

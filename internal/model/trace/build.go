@@ -1,0 +1,356 @@
+package trace
+
+import (
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+)
+
+// maxVariants bounds the copies of one block or call that differ in what is known on arrival.
+const maxVariants = 6
+
+// A node is an operation, or the start of a block, under one set of facts.
+type node struct {
+	op         *Op
+	frame      *Frame
+	block      *ssa.BasicBlock
+	next, prev []*node
+	// back holds those of prev that are back edges of a loop.
+	back []*node
+}
+
+// A cursor is one way of arriving somewhere.
+type cursor struct {
+	at    *node
+	facts facts
+}
+
+// A builder lays out one entry and the threads that descend from it.
+type builder struct {
+	program  *Program
+	maxDepth int
+	budget   int
+	thread   *Thread
+	waiting  []func()
+	frames   []*Frame
+	runs     map[*Frame][]*run
+	cutOff   []*ssa.Function
+}
+
+// A run is the layout of a frame under the facts with which it was entered.
+type run struct {
+	frame  *Frame
+	entry  cursor
+	blocks map[*ssa.BasicBlock][]cursor
+	work   []cursor
+	exits  []cursor
+}
+
+func (b *builder) build(fn *ssa.Function) *Thread {
+	b.runs = map[*Frame][]*run{}
+	entry := &Thread{Frame: &Frame{Func: fn, program: b.program}}
+	b.start(entry, entry.Frame, func(c cursor) []cursor { return b.enter(entry.Frame, c) })
+	for i := 0; i < len(b.waiting) && b.budget >= 0; i++ {
+		b.waiting[i]()
+	}
+	return entry
+}
+
+// start queues the layout of a thread, so that threads are built one at a time.
+func (b *builder) start(t *Thread, from *Frame, body func(cursor) []cursor) {
+	b.waiting = append(b.waiting, func() {
+		b.thread = t
+		t.start = b.newNode(nil)
+		ends := body(cursor{at: t.start})
+		if len(ends) == 0 {
+			return
+		}
+		exit := &Op{Kind: Exit, Thread: t, Frame: from}
+		if t.Frame != nil {
+			exit.Frame = t.Frame
+		}
+		t.Ops = append(t.Ops, exit)
+		last := b.newNode(exit)
+		for _, c := range ends {
+			link(c.at, last)
+		}
+	})
+}
+
+func (b *builder) newNode(op *Op) *node {
+	b.budget--
+	n := &node{op: op}
+	if op != nil {
+		op.nodes = append(op.nodes, n)
+	}
+	return n
+}
+
+func link(from, to *node) {
+	from.next = append(from.next, to)
+	to.prev = append(to.prev, from)
+}
+
+// op returns the operation for an instruction, and whether it is new.
+func (b *builder) op(f *Frame, instr ssa.Instruction, kind Kind, index int) (op *Op, fresh bool) {
+	key := opKey{instr, kind, index}
+	if op := f.ops[key]; op != nil {
+		return op, false
+	}
+	if f.ops == nil {
+		f.ops = map[opKey]*Op{}
+	}
+	op = &Op{Kind: kind, Thread: b.thread, Frame: f, Instr: instr, index: index}
+	f.ops[key] = op
+	b.thread.Ops = append(b.thread.Ops, op)
+	return op, true
+}
+
+func (b *builder) pass(c cursor, op *Op) cursor {
+	n := b.newNode(op)
+	link(c.at, n)
+	return cursor{n, c.facts}
+}
+
+// emit adds an operation on operand, which may be nil.
+func (b *builder) emit(c cursor, f *Frame, instr ssa.Instruction, kind Kind, operand ssa.Value) cursor {
+	op, fresh := b.op(f, instr, kind, 0)
+	if fresh && operand != nil {
+		op.Object = f.Resolve(operand)
+	}
+	return b.pass(c, op)
+}
+
+// enter lays out a frame, and returns the ways out of it.
+func (b *builder) enter(f *Frame, c cursor) []cursor {
+	if f.Thread == nil {
+		f.Thread = b.thread
+		b.frames = append(b.frames, f)
+	}
+	if len(b.runs[f]) >= maxVariants {
+		c.facts = c.facts.forgotten()
+	}
+	for _, r := range b.runs[f] {
+		if slices.Equal(r.entry.facts, c.facts) {
+			link(c.at, r.entry.at)
+			return r.exits
+		}
+	}
+	r := &run{frame: f, entry: b.pass(c, nil), blocks: map[*ssa.BasicBlock][]cursor{}}
+	b.runs[f] = append(b.runs[f], r)
+	b.arrive(r, nil, f.Func.Blocks[0], r.entry)
+	for len(r.work) > 0 && b.budget >= 0 {
+		next := r.work[0]
+		r.work = r.work[1:]
+		b.layBlock(r, next)
+	}
+	r.exits = b.merge(r.exits)
+	return r.exits
+}
+
+// arrive follows the edge from one block to another.
+func (b *builder) arrive(r *run, from, to *ssa.BasicBlock, c cursor) {
+	c.facts = r.frame.across(c.facts, from, to)
+	if len(r.blocks[to]) >= maxVariants {
+		c.facts = c.facts.forgotten()
+	}
+	i := slices.IndexFunc(r.blocks[to], func(other cursor) bool { return slices.Equal(other.facts, c.facts) })
+	if i < 0 {
+		start := cursor{b.newNode(nil), c.facts}
+		start.at.frame, start.at.block = r.frame, to
+		i, r.blocks[to], r.work = len(r.blocks[to]), append(r.blocks[to], start), append(r.work, start)
+	}
+	start := r.blocks[to][i].at
+	link(c.at, start)
+	if from != nil && to.Dominates(from) {
+		start.back = append(start.back, c.at)
+	}
+}
+
+// merge joins the cursors that know the same facts.
+func (b *builder) merge(cursors []cursor) []cursor {
+	if len(cursors) < 2 {
+		return cursors
+	}
+	var merged []cursor
+	for _, c := range cursors {
+		same := func(other cursor) bool { return slices.Equal(other.facts, c.facts) }
+		if len(merged) >= 2*maxVariants && !slices.ContainsFunc(merged, same) {
+			c.facts = c.facts.forgotten()
+		}
+		if i := slices.IndexFunc(merged, same); i >= 0 {
+			link(c.at, merged[i].at)
+		} else {
+			merged = append(merged, b.pass(c, nil))
+		}
+	}
+	return merged
+}
+
+func (b *builder) layBlock(r *run, start cursor) {
+	cursors := []cursor{start}
+	for _, instr := range start.at.block.Instrs {
+		switch instr.(type) {
+		case *ssa.Select, *ssa.Call, *ssa.RunDefers, *ssa.If, *ssa.Jump, *ssa.Return, *ssa.Panic:
+			var next []cursor
+			for _, c := range cursors {
+				next = append(next, b.fork(r, instr, c)...)
+			}
+			cursors = b.merge(next)
+		default:
+			for i, c := range cursors {
+				cursors[i] = b.step(r.frame, instr, c)
+			}
+		}
+		if b.budget < 0 {
+			return
+		}
+	}
+}
+
+// step lays out an instruction that has one way out.
+func (b *builder) step(f *Frame, instr ssa.Instruction, c cursor) cursor {
+	switch instr := instr.(type) {
+	case *ssa.MakeChan:
+		return b.emit(c, f, instr, Make, instr)
+	case *ssa.Send:
+		c = b.emit(c, f, instr, Send, instr.Chan)
+		c.at.op.Value = instr.X
+	case *ssa.Store:
+		c.facts = f.stored(c.facts, instr.Addr, instr.Val)
+		if isStateWrite(instr) {
+			c = b.emit(c, f, instr, Store, instr.Addr)
+			c.at.op.Value = instr.Val
+		}
+	case *ssa.Go:
+		return b.spawn(c, f, instr, Goroutine, 0, func(c cursor) []cursor { return b.call(c, f, instr) })
+	case *ssa.Defer:
+		c = b.emit(c, f, instr, Defer, nil)
+		c.facts = c.facts.deferring(f, instr)
+	case *ssa.UnOp:
+		if instr.Op == token.ARROW {
+			return b.emit(c, f, instr, Recv, instr.X)
+		}
+		c.facts = f.computed(c.facts, instr)
+	case *ssa.Alloc:
+		c.facts = f.declared(c.facts, instr)
+	}
+	return c
+}
+
+// fork lays out an instruction that has any number of ways out.
+func (b *builder) fork(r *run, instr ssa.Instruction, c cursor) []cursor {
+	f := r.frame
+	switch instr := instr.(type) {
+	case *ssa.Select:
+		return b.choose(c, f, instr)
+	case *ssa.Call:
+		return b.call(c, f, instr)
+	case *ssa.RunDefers:
+		return b.unwind(b.leave(c, f, instr), f)
+	case *ssa.If:
+		b.branch(r, instr, c)
+	case *ssa.Jump:
+		b.arrive(r, instr.Block(), instr.Block().Succs[0], c)
+	case *ssa.Return:
+		if !slices.ContainsFunc(instr.Block().Instrs, isRunDefers) {
+			c = b.leave(c, f, instr)
+		}
+		// A defer in a range-over-func body has no RunDefers of its own.
+		for _, c := range b.unwind(c, f) {
+			r.exits = append(r.exits, cursor{c.at, f.returning(c.facts, instr)})
+		}
+	case *ssa.Panic:
+		b.emit(c, f, instr, Halt, nil)
+	}
+	return nil
+}
+
+func isRunDefers(instr ssa.Instruction) bool {
+	_, ok := instr.(*ssa.RunDefers)
+	return ok
+}
+
+func (b *builder) leave(c cursor, f *Frame, instr ssa.Instruction) cursor {
+	instrs := instr.Block().Instrs
+	return b.emit(c, f, instrs[len(instrs)-1], Return, nil)
+}
+
+// unwind runs the calls that f has deferred.
+func (b *builder) unwind(c cursor, f *Frame) []cursor {
+	last, rest, ok := c.facts.lastDeferred(f)
+	if !ok || b.budget < 0 {
+		return []cursor{c}
+	}
+	var ends []cursor
+	for _, next := range b.merge(b.call(cursor{c.at, rest}, last.frame, last.deferred)) {
+		ends = append(ends, b.unwind(next, f)...)
+	}
+	return ends
+}
+
+func (b *builder) choose(c cursor, f *Frame, instr *ssa.Select) []cursor {
+	sel, fresh := b.op(f, instr, Select, 0)
+	if fresh {
+		for i, state := range instr.States {
+			kind := Recv
+			if state.Send != nil {
+				kind = Send
+			}
+			arm, _ := b.op(f, instr, kind, i)
+			arm.Select, arm.Object, arm.Value = sel, f.Resolve(state.Chan), state.Send
+			sel.Arms = append(sel.Arms, arm)
+		}
+		if !instr.Blocking {
+			arm, _ := b.op(f, instr, Default, -1)
+			arm.Select = sel
+			sel.Arms = append(sel.Arms, arm)
+		}
+	}
+	c = b.pass(c, sel)
+	var taken []cursor
+	for _, arm := range sel.Arms {
+		next := b.pass(c, arm)
+		next.facts = f.learn(next.facts, code.Result(instr, 0), value(arm.index))
+		taken = append(taken, next)
+	}
+	return taken
+}
+
+func (b *builder) branch(r *run, instr *ssa.If, c cursor) {
+	f := r.frame
+	for side, succ := range instr.Block().Succs {
+		assumed, possible := f.assume(c.facts, instr.Cond, side == 0)
+		if !possible {
+			continue
+		}
+		next := cursor{c.at, assumed}
+		if !dispatchesSelect(instr) {
+			op, fresh := b.op(f, instr, Branch, side)
+			if fresh {
+				op.Test = &Test{op: op}
+			}
+			_, decided := f.eval(c.facts, instr.Cond)
+			op.Test.open = op.Test.open || !decided
+			next = b.pass(next, op)
+		}
+		b.arrive(r, instr.Block(), succ, next)
+	}
+}
+
+// dispatchesSelect reports whether branch only jumps to the arm that a select has chosen.
+func dispatchesSelect(branch *ssa.If) bool {
+	subject, _, _ := code.Compared(branch.Cond)
+	return isSelectIndex(subject)
+}
+
+func isSelectIndex(v ssa.Value) bool {
+	extract, ok := v.(*ssa.Extract)
+	if ok {
+		_, ok = extract.Tuple.(*ssa.Select)
+	}
+	return ok && extract.Index == 0
+}

@@ -1,0 +1,81 @@
+package trace
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+)
+
+// A Loop is a loop in one frame.
+type Loop struct {
+	Frame *Frame
+	*code.Loop
+}
+
+// Loops returns the loops of its thread that op is in, innermost first.
+func (op *Op) Loops() []Loop {
+	var loops []Loop
+	for f, instr := range op.Sites() {
+		if _, deferred := instr.(*ssa.Defer); deferred || f.Thread != op.Thread {
+			continue
+		}
+		for loop := f.program.Code.Shape(f.Func).LoopOf(instr.Block()); loop != nil; loop = loop.Outer {
+			loops = append(loops, Loop{f, loop})
+		}
+	}
+	return loops
+}
+
+// Has reports whether op is in the loop.
+func (l Loop) Has(op *Op) bool { return slices.Contains(op.Loops(), l) }
+
+// Renews reports whether each round of the loop has its own o.
+func (l Loop) Renews(o *Object) bool {
+	f, block := o.Definition()
+	for ; f != l.Frame && f.Site != nil; f = f.Caller {
+		block = f.Site.Block()
+	}
+	return f == l.Frame && block != nil && l.Contains(block)
+}
+
+// Conditions returns the branches and select arms that decide whether op is
+// reached in the current round of its loops, nearest first.
+func (op *Op) Conditions() []*Op {
+	loops := op.Loops()
+	thisRound := func(n *node) []*node {
+		if len(n.back) == 0 || !slices.ContainsFunc(loops, func(l Loop) bool { return l.Frame == n.frame && l.Head == n.block }) {
+			return n.prev
+		}
+		return slices.DeleteFunc(slices.Clone(n.prev), func(prev *node) bool { return slices.Contains(n.back, prev) })
+	}
+	leads := map[*node]bool{}
+	var order []*node
+	walk(op.nodes, thisRound, func(n *node) bool {
+		leads[n], order = true, append(order, n)
+		return true
+	})
+	var conditions []*Op
+	for _, n := range order {
+		if n.op == nil || n.op.Kind != Branch && n.op.Select == nil || slices.Contains(conditions, n.op) {
+			continue
+		}
+		if slices.ContainsFunc(n.prev[0].next, func(other *node) bool { return !leads[other] && other.op != op }) {
+			conditions = append(conditions, n.op)
+		}
+	}
+	return conditions
+}
+
+// BlocksOfRound returns the blocks of op's frame that can be passed after op and before it is attempted again.
+func (op *Op) BlocksOfRound() map[*ssa.BasicBlock]bool {
+	blocks := map[*ssa.BasicBlock]bool{op.Instr.Block(): true}
+	walk(op.nodes, forward, func(n *node) bool {
+		if n.frame == op.Frame {
+			blocks[n.block] = true
+		}
+		return n.op != op.Choice()
+	})
+	return blocks
+}

@@ -1,0 +1,203 @@
+package trace
+
+import "slices"
+
+// A Path describes ways through one thread. No path goes on past a Hidden
+// operation, since anything may happen there.
+type Path struct {
+	// From is the operation after which the path begins. If it is nil, the path begins at the start of Thread.
+	From   *Op
+	Thread *Thread
+	// Avoid picks the operations that the path may not pass.
+	Avoid Match
+	// Keep, if set, must stay the same thing along the path: neither made anew nor replaced.
+	Keep *Object
+}
+
+func (p Path) thread() *Thread {
+	if p.From != nil {
+		return p.From.Thread
+	}
+	return p.Thread
+}
+
+func (p Path) starts() []*node {
+	if p.From == nil {
+		return []*node{p.Thread.start}
+	}
+	return p.From.nodes
+}
+
+// renews returns a test for the nodes at which o becomes something else.
+func renews(o *Object) func(*node) bool {
+	if o == nil {
+		return func(*node) bool { return false }
+	}
+	frame, block := o.Definition()
+	return func(n *node) bool {
+		if n.op != nil {
+			return n.op.Kind == Store && n.op.Object.Holds(o)
+		}
+		return block != nil && n.block == block && n.frame == frame
+	}
+}
+
+// walk visits the nodes after the starts, nearest first, and goes on from those for which visit returns true.
+func walk(starts []*node, step func(*node) []*node, visit func(*node) bool) {
+	seen := map[*node]bool{}
+	queue := slices.Clone(starts)
+	for i := 0; i < len(queue); i++ {
+		for _, n := range step(queue[i]) {
+			if !seen[n] {
+				seen[n] = true
+				if visit(n) {
+					queue = append(queue, n)
+				}
+			}
+		}
+	}
+}
+
+func forward(n *node) []*node  { return n.next }
+func backward(n *node) []*node { return n.prev }
+
+func (p Path) passes(n *node) bool {
+	return n.op == nil || n.op.Kind != Hidden && (p.Avoid == nil || !p.Avoid(n.op))
+}
+
+// To returns the nearest matching operation on any of the paths, or nil. A match need not be passable.
+func (p Path) To(match Match) *Op {
+	var found *Op
+	renewed := renews(p.Keep)
+	walk(p.starts(), forward, func(n *node) bool {
+		if found == nil && n.op != nil && match(n.op) {
+			found = n.op
+		}
+		return found == nil && p.passes(n) && !renewed(n)
+	})
+	return found
+}
+
+// Reaches reports whether one of the paths leads to op.
+func (p Path) Reaches(op *Op) bool { return op.Thread == p.thread() && p.To(op.Is) != nil }
+
+// Ends reports whether one of the paths leads to the end of the thread.
+func (p Path) Ends() bool { return p.To(OfKind(Exit)) != nil }
+
+// All returns the matching operations on any of the paths, nearest first.
+func (p Path) All(match Match) []*Op {
+	var all []*Op
+	seen := map[*Op]bool{}
+	p.To(func(op *Op) bool {
+		if !seen[op] && match(op) {
+			seen[op] = true
+			all = append(all, op)
+		}
+		return false
+	})
+	return all
+}
+
+// Before returns the matching operations from which op can be reached without passing avoid, nearest first.
+func (op *Op) Before(match, avoid Match) []*Op {
+	var all []*Op
+	walk(op.nodes, backward, func(n *node) bool {
+		if n.op != nil && match(n.op) && !slices.Contains(all, n.op) {
+			all = append(all, n.op)
+		}
+		return n.op == nil || avoid == nil || !avoid(n.op)
+	})
+	return all
+}
+
+// AlwaysAfter reports whether every path to op passes a matching or Hidden operation.
+func (op *Op) AlwaysAfter(match Match) bool {
+	always := true
+	walk(op.nodes, backward, func(n *node) bool {
+		always = always && n != op.Thread.start
+		return always && (n.op == nil || n.op.Kind != Hidden && !match(n.op))
+	})
+	return always
+}
+
+// A Skip is a place where a thread loses its last chance to do something.
+type Skip struct {
+	// Turn is the branch or select arm that leads away, or the last operation that does it.
+	Turn *Op
+	// Leave is the return or break that follows, as far as there is one.
+	Leave *Op
+	// Done is how often the thread has done it by then, at least.
+	Done int
+}
+
+// Skips returns the places on the paths after which the thread can no longer
+// reach a duty, and goes on with its life rather than ending the process.
+// The paths may pass duties; set Avoid to prevent that.
+func (p Path) Skips(duty Match) []Skip {
+	renewed := renews(p.Keep)
+	hopeful := map[*node]bool{}
+	var duties []*node
+	for _, op := range p.thread().Ops {
+		if duty(op) {
+			duties = append(duties, op.nodes...)
+		}
+	}
+	walk(duties, backward, func(n *node) bool {
+		hopeful[n] = !renewed(n)
+		return hopeful[n]
+	})
+
+	var skips []Skip
+	seen := map[*node]bool{}
+	level := slices.Clone(p.starts())
+	for done := 0; len(level) > 0; done++ {
+		var nextLevel []*node
+		for i := 0; i < len(level); i++ {
+			at := level[i]
+			if !hopeful[at] {
+				turn := lastOp(at)
+				if leave, lives := livesOn(at, renewed); lives && turn != nil && !slices.ContainsFunc(skips, func(s Skip) bool { return s.Turn == turn }) {
+					skips = append(skips, Skip{Turn: turn, Leave: leave, Done: done})
+				}
+				continue
+			}
+			for _, n := range at.next {
+				if seen[n] || !p.passes(n) {
+					continue
+				}
+				if seen[n] = true; n.op != nil && duty(n.op) {
+					nextLevel = append(nextLevel, n)
+				} else {
+					level = append(level, n)
+				}
+			}
+		}
+		level = nextLevel
+	}
+	return skips
+}
+
+func lastOp(n *node) *Op {
+	for n.op == nil && len(n.prev) > 0 {
+		n = n.prev[0] // the first edge into a node comes from an older one
+	}
+	return n.op
+}
+
+// livesOn reports whether the thread can go on from a node to its end, to a
+// new round or to a wait, and returns the first return on the way.
+func livesOn(from *node, renewed func(*node) bool) (leave *Op, lives bool) {
+	var frame *Frame
+	if turn := lastOp(from); turn != nil {
+		frame = turn.Frame
+	}
+	lives = renewed(from)
+	walk([]*node{from}, forward, func(n *node) bool {
+		if n.op != nil && n.op.Kind == Return && leave == nil && frame.Within(n.op.Frame) {
+			leave = n.op
+		}
+		lives = lives || renewed(n) || n.op != nil && (n.op.Kind == Exit || n.op.Kind == Select || n.op.Kind == Recv)
+		return (!lives || leave == nil) && !renewed(n)
+	})
+	return leave, lives
+}

@@ -1,0 +1,118 @@
+package trace
+
+import (
+	"go/token"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
+)
+
+// A weight is the most that a function does, itself or through its callees.
+type weight uint8
+
+const (
+	inert      weight = iota // computes and logs
+	opaque                   // calls unseen code
+	guarding                 // locks, writes a flag or a handle, or never returns
+	concurrent               // communicates, waits or starts something
+	spawning                 // has goroutines of its own
+)
+
+// Concurrent reports whether fn, or something that it calls, communicates, spawns, waits or starts something.
+func (p *Program) Concurrent(fn *ssa.Function) bool { return p.weights[fn] >= concurrent }
+
+// Spawns reports whether fn, or something that it calls, starts a goroutine.
+func (p *Program) Spawns(fn *ssa.Function) bool { return p.weights[fn] == spawning }
+
+func (p *Program) weigh() {
+	p.weights = map[*ssa.Function]weight{}
+	var raise func(*ssa.Function, weight)
+	raise = func(fn *ssa.Function, w weight) {
+		if w > p.weights[fn] {
+			p.weights[fn] = w
+			for _, edge := range p.Flow.Calls.Nodes[fn].In {
+				raise(edge.Caller.Func, w)
+			}
+			if fn.Parent() != nil && p.Flow.Calls.Nodes[fn.Parent()] != nil {
+				raise(fn.Parent(), w)
+			}
+		}
+	}
+	for _, fn := range p.Code.Funcs {
+		if len(code.Returns(fn)) == 0 {
+			raise(fn, guarding)
+		}
+		for instr := range code.Instrs(fn) {
+			raise(fn, p.weightOf(instr))
+		}
+	}
+}
+
+func (p *Program) weightOf(instr ssa.Instruction) weight {
+	switch instr := instr.(type) {
+	case *ssa.Go:
+		return spawning
+	case *ssa.Send, *ssa.Select, *ssa.MakeChan:
+		return concurrent
+	case *ssa.UnOp:
+		if instr.Op == token.ARROW {
+			return concurrent
+		}
+	case *ssa.Store:
+		if t := instr.Val.Type(); isStateWrite(instr) && (code.IsFlag(t) || code.Chan(t) != nil) {
+			return guarding
+		}
+	case ssa.CallInstruction:
+		return p.weightOfCall(instr.Common())
+	}
+	return inert
+}
+
+func (p *Program) weightOfCall(call *ssa.CallCommon) weight {
+	if name := code.Builtin(call); name == "close" {
+		return concurrent
+	} else if name != "" {
+		return inert
+	}
+	summary := p.Code.Summary(call)
+	switch summary.Effect {
+	case known.Go:
+		return spawning
+	case known.Later, known.Add, known.Done, known.Wait:
+		return concurrent
+	case known.Lock, known.ReadLock, known.Unlock, known.AtomicStore, known.AtomicUpdate, known.Exit, known.Sleep:
+		return guarding
+	case known.Opaque, known.Repeat:
+	default:
+		return inert
+	}
+	if summary.Borrows = nil; !summary.IsZero() && summary.Effect == known.Opaque || summary.Until {
+		return concurrent
+	}
+	for _, o := range p.Flow.Origins(call.Value) {
+		if o.Kind == flow.Context && !call.IsInvoke() {
+			return concurrent
+		}
+	}
+	if p.Code.Body(call.StaticCallee()) != nil {
+		return inert
+	}
+	if callee := code.Callee(call); callee != nil && callee.Signature().Recv() != nil && known.StopWords.In(callee.Name()) {
+		return guarding
+	}
+	return opaque
+}
+
+// isStateWrite reports whether store changes a field, global or captured variable.
+func isStateWrite(store *ssa.Store) bool {
+	switch addr := store.Addr.(type) {
+	case *ssa.IndexAddr:
+		return false
+	case *ssa.Alloc:
+		return addr.Heap
+	}
+	return !code.IsInitial(store)
+}

@@ -1,0 +1,134 @@
+package lockedwait
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/rule"
+)
+
+//go:embed doc.go
+var source string
+
+// Rule is the lockedwait rule.
+var Rule = rule.Rule{Name: "lockedwait", Source: source, Check: check}
+
+func check(m *model.Model) []report.Finding {
+	waits := slices.Concat(m.Ops(trace.Send), m.Ops(trace.Recv), m.Ops(trace.Wait))
+	return model.Judge(waits, func(wait *trace.Op) *report.Finding {
+		if !wait.Blocks() || len(wait.Held()) == 0 || !model.All(wait.Rivals(), m.WaitsForSignal) {
+			return nil
+		}
+		for _, held := range wait.Held() {
+			if finding := cycle(m, wait, held); finding != nil {
+				return finding
+			}
+		}
+		return nil
+	})
+}
+
+// cycle reports a wait that only threads can end which first need the lock that it holds.
+func cycle(m *model.Model, wait, held *trace.Op) *report.Finding {
+	var needed *trace.Op
+	switch wait.Kind {
+	case trace.Wait:
+		needed = memberNeeds(m, wait, held)
+	case trace.Send:
+		needed = readersNeed(m, wait, held)
+	default:
+		needed = firersNeed(m, wait, held)
+	}
+	if needed == nil || wait.Kind == trace.Send && wait.Select == nil && m.Stranded(wait) != nil && wait.Thread.Role == trace.Goroutine {
+		return nil
+	}
+	what := map[trace.Kind]string{trace.Send: "send on", trace.Recv: "receive from", trace.Wait: "wait for"}[wait.Kind]
+	mutex, other := m.Name(held), m.ThreadName(needed.Thread)
+	return &report.Finding{
+		Pos:     m.At(wait),
+		Message: fmt.Sprintf("%s %s can deadlock: %s is held, and %s needs it first", what, m.Name(wait), mutex, other),
+		Steps:   []report.Step{m.Step(held, mutex+" is locked here"), m.Started(needed.Thread), m.Step(needed, other+" waits for the lock here")},
+		Advice:  "unlock " + mutex + " before waiting",
+	}
+}
+
+// takes matches the locks that must wait for held.
+func takes(held *trace.Op) trace.Match {
+	return func(op *trace.Op) bool {
+		if op.Kind != trace.Lock || !model.Contend(op, held) {
+			return false
+		}
+		// Within one entry, two objects of one type are told apart.
+		return op.Thread.Root() != held.Thread.Root() || op.Object == held.Object
+	}
+}
+
+// blockedBefore returns a lock that the thread of release may need on its way there, or nil.
+func blockedBefore(m *model.Model, release, held *trace.Op) *trace.Op {
+	for _, lock := range release.Before(takes(held), nil) {
+		// A flag may tell the thread to keep away from the lock.
+		if len(model.Filter(m.Guards(lock), func(guard *trace.Op) bool { return m.Probed(guard) == nil })) == 0 {
+			return lock
+		}
+	}
+	return nil
+}
+
+// memberNeeds returns a lock that one member of a WaitGroup needs before it is done, or nil.
+func memberNeeds(m *model.Model, wait, held *trace.Op) *trace.Op {
+	for _, t := range m.Members(wait) {
+		for _, end := range model.Filter(t.Ops, func(op *trace.Op) bool {
+			return op.Kind == trace.Done && op.Object.MayBe(wait.Object) || op.Kind == trace.Exit && t.Group.MayBe(wait.Object)
+		}) {
+			if lock := blockedBefore(m, end, held); lock != nil && t != wait.Thread && sharesOwner(wait, held, lock) {
+				return lock
+			}
+		}
+	}
+	return nil
+}
+
+// firersNeed returns a lock that is needed before anything can make a receive ready, or nil.
+func firersNeed(m *model.Model, wait, held *trace.Op) *trace.Op {
+	if m.FiresUnseen(wait.Object) || wait.Select != nil {
+		return nil
+	}
+	var needed *trace.Op
+	for _, firer := range m.Near(wait, trace.Send, trace.Close) {
+		if needed = blockedBefore(m, firer, held); needed == nil || firer.Thread.Role != trace.Goroutine || !sharesOwner(wait, held, needed) {
+			return nil
+		}
+	}
+	return needed
+}
+
+// readersNeed returns a lock that every reader needs between two receives, or nil.
+func readersNeed(m *model.Model, send, held *trace.Op) *trace.Op {
+	capacity := m.Capacity(send.Object)
+	if send.Object.Origins().Exposed(flow.Receive) || capacity.Unbounded || send.Object.Maker() != nil && !capacity.IsZero() {
+		return nil
+	}
+	var needed *trace.Op
+	for _, reader := range m.Near(send, trace.Recv) {
+		needed = blockedBefore(m, reader, held)
+		if needed == nil || reader.Thread == send.Thread || !sharesOwner(send, held, needed) {
+			return nil
+		}
+		// A buffer fills only if the reader is a loop that can fall behind.
+		if !capacity.IsZero() && !(trace.Path{From: reader, Keep: reader.Object}).Reaches(needed) {
+			return nil
+		}
+	}
+	return needed
+}
+
+// sharesOwner reports whether the two locks are surely one mutex: the same object,
+// or the same field of the value that also holds what is waited for.
+func sharesOwner(wait, held, needed *trace.Op) bool {
+	return held.Object == needed.Object || held.Object.Root() == wait.Object.Root()
+}

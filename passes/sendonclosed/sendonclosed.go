@@ -1,0 +1,165 @@
+package sendonclosed
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/rule"
+)
+
+//go:embed doc.go
+var source string
+
+// Rule is the sendonclosed rule.
+var Rule = rule.Rule{Name: "sendonclosed", Source: source, Check: check}
+
+func check(m *model.Model) []report.Finding {
+	return model.Judge(m.Ops(trace.Send), func(send *trace.Op) *report.Finding {
+		closes := m.Near(send, trace.Close)
+		if len(closes) == 0 || m.Recovers(send) {
+			return nil
+		}
+		var strict *report.Finding
+		for _, closing := range closes {
+			switch finding := race(m, send, closing); {
+			case finding == nil:
+			case !finding.Strict:
+				return finding
+			default:
+				strict = cmp.Or(strict, finding)
+			}
+		}
+		return strict
+	})
+}
+
+func race(m *model.Model, send, closing *trace.Op) *report.Finding {
+	name := m.Name(send)
+	finding := &report.Finding{
+		Pos:    m.At(send),
+		Steps:  []report.Step{m.Started(send.Thread), m.Step(closing, name+" is closed here")},
+		Advice: "close the channel only after every sender has finished, or leave it open and signal the end on another one",
+		Strict: m.InTest(send.Pos()),
+	}
+	if send.Thread == closing.Thread {
+		finding.Message = fmt.Sprintf("send on %s can panic: it is already closed on one path to here", name)
+		if send.Object != closing.Object || !follows(m, closing, send) {
+			return nil
+		}
+		return finding
+	}
+	if !isSameChannel(send, closing) || isOrdered(m, send, closing) || isLockedOut(m, send, closing) {
+		return nil
+	}
+	finding.Message = fmt.Sprintf("send on %s can panic: %s closes it without waiting for the sender", name, m.Who(closing))
+	switch check := earlyCheck(m, send, closing); {
+	case check != nil:
+		finding.Message = fmt.Sprintf("send on %s can panic: %s can close it between the check and the send", name, m.Who(closing))
+		finding.Steps = append(finding.Steps, m.Step(check, "the check is made here, and no lock is held from here to the send"))
+		finding.Advice = "hold a lock that the closer takes from the check to the send"
+	case len(m.Guards(closing)) > 0 && !model.All(m.Guards(closing), isIdempotence(m)):
+		return nil // it may count the senders
+	case send.Thread.Role != trace.Goroutine && send.Thread.Role != trace.Timer && closing.Thread.SpawnIn(send.Thread) == nil:
+		// An unseen caller may know not to send after it has stopped the owner, but not when the owner stops itself.
+		finding.Strict = finding.Strict || closing.Thread.Role != trace.Goroutine || closing.Thread.Root() == send.Thread.Root() || len(closing.Loops()) == 0
+	}
+	return finding
+}
+
+func follows(m *model.Model, closing, send *trace.Op) bool {
+	return (trace.Path{From: closing, Keep: send.Object, Avoid: func(op *trace.Op) bool {
+		return op.Kind == trace.Branch && op.Test.Basis()&(trace.State|trace.Ending) != 0 || m.Probed(op) != nil
+	}}).Reaches(send)
+}
+
+// isSameChannel reports whether the two operations are on one channel, or on one field of a type.
+func isSameChannel(send, closing *trace.Op) bool {
+	if send.Object == closing.Object {
+		return true
+	}
+	onlySource := len(send.Object.Origins()) == 1 && len(closing.Object.Origins()) == 1
+	isReachable := func(o *trace.Object) bool {
+		_, isParam := o.Root().Value.(*ssa.Parameter)
+		return o.Maker() != nil || o.Field != nil && isParam
+	}
+	return onlySource && isReachable(send.Object) && isReachable(closing.Object) && send.Thread.Root() != closing.Thread.Root()
+}
+
+// isOrdered reports whether the send is over, or will never begin, when the close happens.
+func isOrdered(m *model.Model, send, closing *trace.Op) bool {
+	// The closer is started by the sender, after its last send.
+	if spawn := closing.Thread.SpawnIn(send.Thread); spawn != nil && !(trace.Path{From: spawn, Keep: send.Object}).Reaches(send) {
+		return true
+	}
+	joins := m.Joins(send)
+	// Taking a value may be the handshake that shows the send to be over.
+	drains := func(op *trace.Op) bool { return op.Kind == trace.Recv && op.Object.MayBe(send.Object) }
+	if !(trace.Path{From: send, Keep: send.Object}).Reaches(send) && send.Thread.Root() == closing.Thread.Root() {
+		joins = model.Either(joins, drains)
+	}
+	for op := closing; op != nil; op = op.Thread.Spawn {
+		spawn := send.Thread.SpawnIn(op.Thread)
+		if spawn != nil && spawn != op && (trace.Path{From: op, Keep: send.Object}).Reaches(spawn) && !(trace.Path{From: spawn}).Reaches(op) {
+			return false // the sender starts afterwards
+		}
+		path := trace.Path{From: spawn, Thread: op.Thread}
+		if spawn != nil {
+			path.Keep = send.Object
+		}
+		if spawn != op && !m.Bypass(path, joins).Reaches(op) {
+			return true
+		}
+		if spawn != nil || op.Thread == send.Thread {
+			break
+		}
+	}
+	return false
+}
+
+// isLockedOut reports whether the sender tests something under a lock that the closer takes, at or before its close.
+func isLockedOut(m *model.Model, send, closing *trace.Op) bool {
+	if len(m.Guards(send.Choice())) == 0 && !send.Object.Writes().Changes() {
+		return false
+	}
+	return slices.ContainsFunc(send.Held(), func(lock *trace.Op) bool {
+		takes := func(op *trace.Op) bool { return op.Kind == trace.Lock && model.Contend(op, lock) }
+		return closing.Thread.Find(takes) != nil || closing.Thread.Root().Find(takes) != nil
+	})
+}
+
+// earlyCheck returns the test with which the sender looks for what the closer does, or nil.
+func earlyCheck(m *model.Model, send, closing *trace.Op) *trace.Op {
+	for _, guard := range m.Guards(send.Choice()) {
+		marks := func(op *trace.Op) bool {
+			if probed := m.Probed(guard); probed != nil {
+				return (op.Kind == trace.Close || op.Kind == trace.Cancel) && op.Object.MayBe(probed)
+			}
+			return op.Kind == trace.Store && code.IsFlag(op.Object.Type()) && model.SameVariable(op.Object, guard.Test.Subject())
+		}
+		if closing.Thread.Find(marks) != nil {
+			return guard
+		}
+	}
+	return nil
+}
+
+// isIdempotence matches the guards that only keep a close from happening twice.
+func isIdempotence(m *model.Model) trace.Match {
+	return func(guard *trace.Op) bool {
+		if m.Probed(guard) != nil {
+			return true
+		}
+		subject := guard.Test.Subject()
+		return subject.IsVariable() && (code.IsBool(subject.Type()) || code.Chan(subject.Type()) != nil) ||
+			subject.Effect() == known.AtomicUpdate && code.IsBool(subject.Type())
+	}
+}

@@ -1,0 +1,187 @@
+package stuckwait
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"slices"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/rule"
+)
+
+//go:embed doc.go
+var source string
+
+// Rule is the stuckwait rule.
+var Rule = rule.Rule{Name: "stuckwait", Source: source, Check: check}
+
+func check(m *model.Model) []report.Finding {
+	return slices.Concat(
+		model.Judge(m.Ops(trace.Wait), func(wait *trace.Op) *report.Finding {
+			return cmp.Or(skippedDone(m, wait), closedTooLate(m, wait))
+		}),
+		model.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding {
+			if recv.Select != nil {
+				return nil
+			}
+			return cmp.Or(stoppedClock(m, recv), unanswered(m, recv))
+		}),
+		model.Judge(m.Ops(trace.Close), func(closing *trace.Op) *report.Finding { return skippedClose(m, closing) }),
+		model.Judge(m.Ops(trace.Spawn), func(spawn *trace.Op) *report.Finding { return endlessLoop(m, spawn) }),
+	)
+}
+
+// skip returns a way for t to end without doing its duty, for a reason of the moment.
+func skip(m *model.Model, t *trace.Thread, duty trace.Match) (trace.Skip, bool) {
+	for _, s := range (trace.Path{Thread: t, Avoid: duty}).Skips(duty) {
+		if model.Believable(s.Turn) && (trace.Path{From: s.Turn}).Ends() {
+			return s, true
+		}
+	}
+	return trace.Skip{}, false
+}
+
+// withDelegates extends a duty to the spawns of threads that do it.
+func withDelegates(t *trace.Thread, ops []*trace.Op) trace.Match {
+	var duties []*trace.Op
+	for _, op := range ops {
+		duties = append(duties, op, op.Thread.SpawnIn(t))
+	}
+	return model.Among(duties)
+}
+
+// skippedDone reports a Wait for a goroutine that calls Done on some paths only.
+func skippedDone(m *model.Model, wait *trace.Op) *report.Finding {
+	if wait.Object.Origins().Exposed(flow.Any) {
+		return nil
+	}
+	dones := m.Near(wait, trace.Done)
+	for _, t := range model.ThreadsOf(dones) {
+		own := model.Filter(dones, func(done *trace.Op) bool { return done.Thread == t })
+		countsItems := slices.ContainsFunc(own, func(done *trace.Op) bool { return (trace.Path{From: done}).Reaches(done) })
+		addsItself := t.Find(func(op *trace.Op) bool { return op.Kind == trace.Add && op.Object.MayBe(wait.Object) }) != nil
+		if t.Role != trace.Goroutine || countsItems || addsItself || len(t.Spawn.Before(trace.OfKind(trace.Add), nil)) == 0 {
+			continue
+		}
+		if s, ok := skip(m, t, withDelegates(t, dones)); ok && (trace.Path{From: s.Turn}).To(trace.OfKind(trace.Send)) == nil || ok && len(model.ThreadsOf(dones)) == 1 {
+			name := m.Name(wait)
+			return &report.Finding{
+				Pos:     m.At(wait),
+				Message: fmt.Sprintf("wait for %s can block forever: %s returns%s without calling Done", name, m.ThreadName(t), m.Reason(s.Turn)),
+				Steps:   []report.Step{m.Started(t), m.Step(cmp.Or(s.Leave, s.Turn), "it returns here"), m.Step(own[0], "Done is called only here")},
+				Advice:  "defer the call of Done",
+			}
+		}
+	}
+	return nil
+}
+
+// closedTooLate reports a Wait for goroutines that end only on a signal which the waiter fires afterwards.
+func closedTooLate(m *model.Model, wait *trace.Op) *report.Finding {
+	for _, t := range m.Members(wait) {
+		spawn, enders := t.SpawnIn(wait.Thread), m.Enders(t)
+		if spawn == nil || len(enders) == 0 {
+			continue
+		}
+		var firers []*trace.Op
+		for _, ender := range enders {
+			signal := m.Signal(ender)
+			if m.FiresUnseen(signal) {
+				firers = nil
+				break
+			}
+			firers = append(firers, model.Filter(m.Firers(signal), func(op *trace.Op) bool { return op.Kind != trace.Send || m.IsSignal(signal) })...)
+		}
+		isLate := func(firer *trace.Op) bool {
+			return firer.Thread == wait.Thread && !(trace.Path{From: firer}).Reaches(wait)
+		}
+		endsFirst := func(op *trace.Op) bool { return op.Kind == trace.Done && op.Object == wait.Object }
+		if len(firers) == 0 || !model.All(firers, isLate) || !(trace.Path{From: spawn, Keep: wait.Object}).Reaches(wait) ||
+			(trace.Path{Thread: t, Avoid: model.Among(enders)}).To(endsFirst) != nil {
+			continue
+		}
+		return &report.Finding{
+			Pos:     m.At(wait),
+			Message: fmt.Sprintf("wait for %s blocks forever: %s ends only on %s, which is signalled after the wait", m.Name(wait), m.ThreadName(t), m.Name(firers[0])),
+			Steps:   []report.Step{m.Started(t), m.Step(enders[0], "this is its only way out"), m.Step(firers[0], "this runs only after the wait")},
+			Advice:  "signal the goroutines before waiting for them",
+		}
+	}
+	return nil
+}
+
+// unanswered reports a receive whose only sender or closer can end, or not be started, without making it ready.
+func unanswered(m *model.Model, recv *trace.Op) *report.Finding {
+	ch := recv.Object
+	if m.FiresUnseen(ch) || code.Chan(ch.Type()) == nil {
+		return nil
+	}
+	firers := m.Near(recv, trace.Send, trace.Close)
+	threads := model.ThreadsOf(firers)
+	// Of a fired channel, a range needs the close, and any other receive needs anything at all.
+	needed, verb := firers, "sending"
+	if isRange := (trace.Path{From: recv, Keep: ch}).Reaches(recv); isRange || m.IsSignal(ch) {
+		needed, verb = model.Filter(firers, trace.OfKind(trace.Close)), "closing it"
+		if isRange && !leavesOnlyOnClose(m, recv) {
+			return nil
+		}
+		threads = model.ThreadsOf(needed)
+	}
+	if len(threads) != 1 || threads[0].Role != trace.Goroutine || threads[0] == recv.Thread {
+		return nil
+	}
+	t, name := threads[0], m.Name(recv)
+	finding := &report.Finding{Pos: m.At(recv), Steps: []report.Step{m.Made(ch, name+" is made here"), m.Started(t)}, Strict: m.InTest(recv.Pos())}
+	if s, ok := skip(m, t, model.Among(needed)); ok && !warnsFirst(m, s, recv) && !m.Multiple(t, ch) || ok && verb == "sending" && isCounted(recv) && !warnsFirst(m, s, recv) {
+		finding.Message = fmt.Sprintf("receive from %s can block forever: %s returns%s without %s", name, m.ThreadName(t), m.Reason(s.Turn), verb)
+		finding.Steps = append(finding.Steps, m.Step(cmp.Or(s.Leave, s.Turn), "it returns here"))
+		finding.Advice = "close the channel in a defer of the goroutine, or select on the signal that ends it"
+		return finding
+	}
+	if turn := neverStarted(m, t, recv); turn != nil {
+		finding.Message = fmt.Sprintf("receive from %s can block forever: %s is not always started", name, m.ThreadName(t))
+		finding.Steps = append(finding.Steps, m.Step(turn, "this test skips the start"))
+		finding.Advice = "close " + name + " where the goroutine is not started"
+		return finding
+	}
+	return nil
+}
+
+func isCounted(recv *trace.Op) bool {
+	return len(recv.Loops()) > 0 && !model.Trips(recv.Loops()[0]).Unbounded
+}
+
+// leavesOnlyOnClose reports whether recv's loop is a range, or is like one.
+func leavesOnlyOnClose(m *model.Model, recv *trace.Op) bool {
+	return recv.Thread.Find(func(op *trace.Op) bool { return op.Kind == trace.Branch && op.Test.Receive() == recv }) != nil
+}
+
+// warnsFirst reports whether the receiver may learn of the skip in another way, and so not wait.
+func warnsFirst(m *model.Model, s trace.Skip, recv *trace.Op) bool {
+	tells := func(op *trace.Op) bool {
+		if op.Kind != trace.Send && op.Kind != trace.Close && op.Kind != trace.Cancel {
+			return false
+		}
+		return slices.ContainsFunc(m.On(op.Object, trace.Recv), func(other *trace.Op) bool { return other.Thread == recv.Thread })
+	}
+	return (trace.Path{From: s.Turn}).To(tells) != nil || len(m.Guards(recv)) > 0 && s.Turn.Kind == trace.Branch
+}
+
+// neverStarted returns the test by which the channel's maker returns it without starting t, or nil.
+func neverStarted(m *model.Model, t *trace.Thread, recv *trace.Op) *trace.Op {
+	made := t.Parent().Find(func(op *trace.Op) bool { return op.Kind == trace.Make && op.Object.MayBe(recv.Object) })
+	if made == nil || recv.Thread == made.Thread || len(recv.Conditions()) > 0 || recv.Object.Field == nil || made.Frame != t.Spawn.Frame {
+		return nil
+	}
+	for _, s := range (trace.Path{From: made, Avoid: t.Spawn.Is}).Skips(t.Spawn.Is) {
+		if s.Turn.Kind == trace.Branch && s.Turn.Test.Basis() == trace.Settings && s.Leave != nil && (trace.Path{From: t.Spawn}).Reaches(s.Leave) {
+			return s.Turn
+		}
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package unguardedsend
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"slices"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/rule"
+)
+
+//go:embed doc.go
+var source string
+
+// Rule is the unguardedsend rule.
+var Rule = rule.Rule{Name: "unguardedsend", Source: source, Check: check}
+
+func check(m *model.Model) []report.Finding {
+	findings := model.Judge(m.Ops(trace.Send), func(send *trace.Op) *report.Finding {
+		if !send.Blocks() || !model.All(send.Rivals(), m.WaitsForSignal) || m.Recovers(send) && len(m.On(send.Object, trace.Close)) > 0 {
+			return nil
+		}
+		if stranding := m.Stranded(send); stranding != nil {
+			return stranded(m, stranding)
+		}
+		return handedOut(m, send)
+	})
+	return append(findings, model.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding { return abandonedStream(m, recv) })...)
+}
+
+// stranded reports a send whose readers can all leave.
+func stranded(m *model.Model, s *model.Stranding) *report.Finding {
+	send, name := s.Send, m.Name(s.Send)
+	if !model.All(send.Rivals(), func(escape *trace.Op) bool { return isUseless(m, escape, s) }) {
+		return nil
+	}
+	finding := &report.Finding{
+		Pos:     m.At(send),
+		Message: fmt.Sprintf("send on %s can block forever: %s", name, cause(m, s)),
+		Steps:   []report.Step{m.Made(send.Object, name+" is made "+describeBuffer(s.Capacity)), m.Started(send.Thread)},
+		Advice:  "give " + name + " a slot for every send, or select on a signal that fires when the reader leaves",
+		Strict:  isStrict(m, s),
+	}
+	if send.Select != nil {
+		finding.Message = fmt.Sprintf("send on %s can outlast its reader: %s, and the select waits for %s instead", name, cause(m, s), m.Name(send.Rivals()[0]))
+		finding.Advice = "select on a signal that fires when the reader leaves"
+	}
+	for _, d := range s.Departures {
+		if d.Waits {
+			finding.Steps = append(finding.Steps, m.Step(d.Turn, m.Who(d.Turn)+" waits here before it reads"))
+		} else {
+			finding.Steps = append(finding.Steps, m.Step(cmp.Or(d.Leave, d.Turn), m.Who(d.Turn)+" stops reading here"))
+		}
+	}
+	return finding
+}
+
+// isUseless reports whether an escape arm stays shut when the reader leaves.
+func isUseless(m *model.Model, escape *trace.Op, s *model.Stranding) bool {
+	return m.NeverFires(escape.Object) || len(s.Departures) > 0 && model.All(s.Departures, func(d model.Departure) bool {
+		// The reader watches a context with a deadline of its own, and the sender only its parent.
+		left := d.Turn.Object
+		return d.Owns && d.Turn.Kind == trace.Recv && left.Effect() == known.WithTimeout && left != escape.Object &&
+			slices.Contains(m.Lineage(left), escape.Object) && len(m.On(escape.Object, trace.Cancel)) == 0
+	})
+}
+
+// isStrict reports whether the stranding needs an unseen caller to send after a stop, or costs a process one goroutine.
+func isStrict(m *model.Model, s *model.Stranding) bool {
+	send := s.Send
+	if slices.ContainsFunc(s.Departures, func(d model.Departure) bool { return d.Waits }) {
+		return false
+	}
+	if slices.ContainsFunc(s.Departures, func(d model.Departure) bool { return d.Owns }) || len(s.Departures) == 0 {
+		made := m.On(send.Object, trace.Make)
+		return len(made) > 0 && model.All(made, m.OncePerProcess) || m.InTest(send.Pos())
+	}
+	isRoomy := !s.Capacity.IsConstant() || s.Capacity.N > 1
+	startsReaders := model.All(s.Readers, func(reader *trace.Op) bool { return reader.Thread.Within(send.Thread) })
+	return isRoomy || m.InTest(send.Pos()) || !inBackground(send.Thread) && !startsReaders
+}
+
+func inBackground(t *trace.Thread) bool {
+	for ; t != nil; t = t.Parent() {
+		if t.Role == trace.Goroutine || t.Role == trace.Timer {
+			return true
+		}
+	}
+	return false
+}
+
+func cause(m *model.Model, s *model.Stranding) string {
+	if len(s.Departures) == 0 {
+		return "nothing receives from it"
+	}
+	d := s.Departures[0]
+	switch who := m.Who(d.Turn); {
+	case d.Waits:
+		return who + " waits for the sender before it receives"
+	case slices.Contains(s.Readers, d.Turn):
+		return who + " receives fewer values than are sent"
+	case d.Done == 0 && len(s.Readers[0].Loops()) == 0:
+		return who + " returns" + m.Reason(d.Turn) + " without receiving"
+	default:
+		return who + " stops receiving" + m.Reason(d.Turn)
+	}
+}
+
+func describeBuffer(capacity model.Count) string {
+	switch {
+	case capacity.IsZero():
+		return "without a buffer"
+	case capacity.IsConstant():
+		return fmt.Sprintf("with a buffer of %d", capacity.N)
+	}
+	return "with too small a buffer"
+}

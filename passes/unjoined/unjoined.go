@@ -1,0 +1,248 @@
+package unjoined
+
+import (
+	_ "embed"
+	"fmt"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/rule"
+)
+
+//go:embed doc.go
+var source string
+
+// Rule is the unjoined rule.
+var Rule = rule.Rule{Name: "unjoined", Source: source, Check: check}
+
+func check(m *model.Model) []report.Finding {
+	return model.Judge(m.Ops(trace.Spawn), func(spawn *trace.Op) *report.Finding {
+		if spawn.Child.Role != trace.Goroutine || m.InTest(spawn.Pos()) {
+			return nil
+		}
+		byStarter, byStopper := leftByStarter(m, spawn), leftByStopper(m, spawn)
+		if byStarter == nil || byStarter.Strict && byStopper != nil && !byStopper.Strict {
+			return byStopper
+		}
+		return byStarter
+	})
+}
+
+// A worker is a goroutine that ends on a signal.
+type worker struct {
+	thread *trace.Thread
+	// notice is where it finds the signal, and cleanup is the first thing that it does then, if anything.
+	notice, cleanup *trace.Op
+	signal          *trace.Object
+}
+
+// workers returns the ways in which a goroutine is told to end, those with cleanup first.
+func workers(m *model.Model, t *trace.Thread) []worker {
+	var busy, idle []worker
+	for _, op := range t.Ops {
+		signal := m.Signal(op)
+		if signal == nil && op.Kind == trace.Call && op.Callee() != nil && known.StartWords.In(op.Callee().Name()) {
+			signal = m.SignalArg(op)
+		}
+		if signal == nil || op.Kind == trace.Branch && op.Test.Context() == nil {
+			continue
+		}
+		after := trace.Path{From: op}
+		if op.Kind != trace.Call && after.Reaches(op.Choice()) {
+			continue
+		}
+		w := worker{thread: t, notice: op, signal: signal}
+		if w.cleanup = after.To(isCleanup); w.cleanup != nil && op.Kind != trace.Call && isLastWord(m, op) {
+			busy = append(busy, w)
+		} else {
+			w.cleanup = nil
+			idle = append(idle, w)
+		}
+	}
+	return append(busy, idle...)
+}
+
+// isLastWord reports whether op is the goroutine's cue to wind down, not to begin.
+func isLastWord(m *model.Model, op *trace.Op) bool {
+	if op.Select != nil || op.Kind == trace.Branch || known.IsContext(op.Object.Type()) {
+		return true
+	}
+	return known.SignalWords.In(op.Object.Name()) || known.SignalWords.In(m.Name(op))
+}
+
+// isCleanup reports whether op does work that the world outside the process may depend on.
+func isCleanup(op *trace.Op) bool {
+	if op.Kind != trace.Call {
+		return false
+	}
+	callee := op.Callee()
+	if callee == nil {
+		return !known.Is(op.Call().Value.Type(), "context", "CancelFunc")
+	}
+	if known.LogWords.In(callee.Name()) {
+		return false
+	}
+	// Stopping something in memory returns nothing and takes nothing; a flush or a graceful shutdown can fail.
+	return callee.Signature().Results().Len() > 0 && !known.Vocabulary{"close"}.In(callee.Name()) && returnsError(callee) || known.CleanupWords.In(callee.Name())
+}
+
+func returnsError(fn *types.Func) bool {
+	results := fn.Signature().Results()
+	return known.IsError(results.At(results.Len() - 1).Type())
+}
+
+// leftByStarter reports a goroutine that its starter leaves behind when it returns on cancellation.
+func leftByStarter(m *model.Model, spawn *trace.Op) *report.Finding {
+	starter := spawn.Thread
+	for _, w := range workers(m, spawn.Child) {
+		joins := m.Joins(w.notice)
+		for _, wait := range (trace.Path{From: spawn, Avoid: joins}).All(m.WaitsForSignal) {
+			owner := commonFrame(spawn, wait)
+			if owner == nil || !isCancellation(m, wait, owner) || !tellsToEnd(m, wait, w) || starter.Find(joins) != nil {
+				continue
+			}
+			leave := (trace.Path{From: wait, Avoid: isWait}).To(func(op *trace.Op) bool { return op.Kind == trace.Return && op.Frame == owner })
+			if leave == nil || handsOutJoin(m, w) {
+				continue
+			}
+			who := code.Outermost(owner.Func).Name()
+			return w.finding(m, who, m.Step(wait, who+" waits for "+m.Name(wait)), m.Step(leave, who+" returns here without waiting for the goroutine"))
+		}
+	}
+	return nil
+}
+
+func isWait(op *trace.Op) bool { return op.Kind == trace.Select && op.Blocks() }
+
+// commonFrame returns the innermost frame that both starts the goroutine and waits, or nil.
+func commonFrame(spawn, wait *trace.Op) *trace.Frame {
+	for f := range spawn.Sites() {
+		if wait.Frame == f {
+			return f
+		}
+	}
+	return nil
+}
+
+// isCancellation reports whether wait is the place where owner idles until its caller tells it to end.
+func isCancellation(m *model.Model, wait *trace.Op, owner *trace.Frame) bool {
+	fromCaller := slices.ContainsFunc(owner.Func.Params, func(param *ssa.Parameter) bool {
+		return code.IsSignal(param.Type()) && slices.Contains(m.Lineage(wait.Object), owner.Resolve(param))
+	})
+	// A select that waits for a result gives up on it by design, unless the function is a long-running one.
+	return fromCaller && wait.Blocks() && (wait.Select == nil || known.StartWords.In(owner.Func.Name()))
+}
+
+// tellsToEnd reports whether the signal that ends the starter ends the worker too, itself or through the starter.
+func tellsToEnd(m *model.Model, wait *trace.Op, w worker) bool {
+	return m.Ends(wait.Object, w.signal) || (trace.Path{From: wait}).To(model.Among(m.Firers(w.signal))) != nil
+}
+
+// handsOutJoin reports whether the worker announces its end to someone else, who may wait for it.
+func handsOutJoin(m *model.Model, w worker) bool {
+	return w.thread.Group != nil && (w.thread.Group.Origins().Exposed(flow.Any) || len(m.On(w.thread.Group, trace.Wait)) > 0) ||
+		(trace.Path{From: w.notice}).To(func(op *trace.Op) bool {
+			switch op.Kind {
+			case trace.Done:
+				return op.Object.Origins().Exposed(flow.Any) || len(m.On(op.Object, trace.Wait)) > 0
+			case trace.Close:
+				return op.Object.Origins().Exposed(flow.Receive) || len(m.On(op.Object, trace.Recv)) > 0
+			default:
+				return op.Kind == trace.Call && op.Callee() != nil && known.AnnounceWords.In(op.Callee().Name())
+			}
+		}) != nil
+}
+
+// leftByStopper reports a goroutine that its owner's stop method tells to end, and does not wait for.
+func leftByStopper(m *model.Model, spawn *trace.Op) *report.Finding {
+	for _, w := range workers(m, spawn.Child) {
+		for _, stopper := range m.Stoppers(model.ThreadOwner(spawn.Child)) {
+			fires := stopper.Find(func(op *trace.Op) bool {
+				return (op.Kind == trace.Close || op.Kind == trace.Cancel) && m.Ends(op.Object, w.signal)
+			})
+			if fires == nil || handsOutJoin(m, w) || mayJoin(m, fires, w) {
+				continue
+			}
+			who := stopper.Frame.Func.Name()
+			finding := w.finding(m, who, m.Step(fires, who+" signals it here, and does not wait"))
+			if teardown, use := tornDown(fires, w); w.cleanup == nil && teardown != nil {
+				finding.Message = fmt.Sprintf("%s calls %s while %s may still be using %s", who, m.CallName(teardown.Pos()), m.ThreadName(w.thread), m.Name(teardown))
+				finding.Steps = append(finding.Steps, m.Step(teardown, "it is torn down here"), m.Step(use, "the goroutine uses it here"))
+				finding.Strict = false
+			}
+			return finding
+		}
+	}
+	return nil
+}
+
+// mayJoin reports whether the stopper waits for anything that the worker could bring about.
+func mayJoin(m *model.Model, fires *trace.Op, w worker) bool {
+	for t := range fires.Thread.Family() {
+		if t.Find(func(op *trace.Op) bool {
+			switch op.Kind {
+			case trace.Recv:
+				return !op.Object.MayBe(fires.Object) && (m.FiresUnseen(op.Object) && !known.IsContext(op.Object.Type()) ||
+					slices.ContainsFunc(m.Firers(op.Object), func(firer *trace.Op) bool { return firer.Instr != fires.Instr && runsIn(firer, w.thread) }))
+			case trace.Call:
+				return op.Callee() != nil && known.JoinWords.In(op.Callee().Name())
+			default:
+				return op.Kind == trace.Hidden
+			}
+		}) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func runsIn(op *trace.Op, t *trace.Thread) bool {
+	return t.Find(func(other *trace.Op) bool { return other.Instr == op.Instr }) != nil
+}
+
+// tornDown returns a stop of one of the owner's fields after the signal, and a use of that field by the worker.
+// Closing a connection is left out: that is how a reader is woken.
+func tornDown(fires *trace.Op, w worker) (teardown, use *trace.Op) {
+	for _, op := range (trace.Path{From: fires}).All(trace.OfKind(trace.Call)) {
+		if op.Object == nil || op.Object.Field == nil || !model.IsStopName(op.Callee().Name()) || known.HasMethod(op.Object.Type(), "Read") && !known.Is(op.Object.Type(), "os", "File") {
+			continue
+		}
+		use = w.thread.Find(func(other *trace.Op) bool {
+			return other.Kind == trace.Call && other.Object != nil && isField(other.Object, op.Object.Field) && known.CleanupWords.In(other.Callee().Name()) &&
+				!slices.ContainsFunc(other.Held(), func(*trace.Op) bool { return len(op.Held()) > 0 })
+		})
+		if use != nil {
+			return op, use
+		}
+	}
+	return nil, nil
+}
+
+func isField(o *trace.Object, field *types.Var) bool {
+	return o.Field == field || types.Identical(o.Type(), field.Type()) && o.Field == nil
+}
+
+func (w worker) finding(m *model.Model, who string, steps ...report.Step) *report.Finding {
+	finding := &report.Finding{
+		Pos:     m.At(w.thread.Spawn),
+		Message: fmt.Sprintf("%s returns without waiting for %s, which may still be at work", who, m.ThreadName(w.thread)),
+		Steps:   steps,
+		Advice:  "count the goroutine in a sync.WaitGroup, and wait for it before " + who + " returns",
+		Strict:  true,
+	}
+	if w.cleanup != nil {
+		cleanup := m.CallName(w.cleanup.Pos())
+		finding.Message = fmt.Sprintf("%s returns without waiting for %s, which has yet to call %s", who, m.ThreadName(w.thread), cleanup)
+		finding.Steps = append(finding.Steps, m.Step(w.cleanup, cleanup+" runs afterwards, unless the process has exited"))
+		finding.Strict = false
+	}
+	return finding
+}

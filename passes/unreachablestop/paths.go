@@ -1,0 +1,116 @@
+package unreachablestop
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+)
+
+// skippingReturn returns a return that the start reaches without passing anything that releases its handle, or nil.
+func (s started) skippingReturn(m *model.Model) *ssa.Return {
+	releases := slices.Concat(s.custody.Stops, s.custody.Handovers)
+	for _, release := range releases {
+		// What is arranged before the start, or in another function, may cover every path.
+		if _, isReturn := release.(*ssa.Return); release.Parent() != s.call.Parent() || !isReturn && isEarlier(release, s.call) {
+			return nil
+		}
+	}
+	seen := map[*ssa.BasicBlock]bool{}
+	queue := [][]ssa.Instruction{after(s.call)}
+	for ; len(queue) > 0; queue = queue[1:] {
+		instrs := queue[0]
+		if slices.ContainsFunc(instrs, func(instr ssa.Instruction) bool { return slices.Contains(releases, instr) || halts(m, instr) }) {
+			continue
+		}
+		last := instrs[len(instrs)-1]
+		if ret, ok := last.(*ssa.Return); ok {
+			return ret
+		}
+		for side, next := range last.Block().Succs {
+			if !seen[next] && !s.isExcused(last, side) {
+				seen[next], queue = true, append(queue, next.Instrs)
+			}
+		}
+	}
+	return nil
+}
+
+func after(instr ssa.Instruction) []ssa.Instruction {
+	return instr.Block().Instrs[slices.Index(instr.Block().Instrs, instr)+1:]
+}
+
+func isEarlier(a, b ssa.Instruction) bool {
+	if a.Block() == b.Block() {
+		return slices.Contains(after(a), b)
+	}
+	return a.Block().Dominates(b.Block())
+}
+
+func halts(m *model.Model, instr ssa.Instruction) bool {
+	call, ok := instr.(*ssa.Call)
+	if !ok {
+		return false
+	}
+	body := m.Code.Body(call.Call.StaticCallee())
+	return m.Code.Summary(call.Common()).Effect == known.Exit || body != nil && len(code.Returns(body)) == 0
+}
+
+// isExcused reports whether one side of a branch shows that nothing was started, or repeats the test that led to the start.
+func (s started) isExcused(instr ssa.Instruction, side int) bool {
+	branch, ok := instr.(*ssa.If)
+	if !ok {
+		return false
+	}
+	subject, _, equal := code.Compared(branch.Cond)
+	isZero := equal == (side == 0)
+	if slices.Contains(s.custody.Aliases, subject) {
+		return isZero
+	}
+	if s.isOwnOutcome(subject, branch) {
+		return isZero != known.IsError(subject.Type())
+	}
+	for block := s.call.Block(); block.Idom() != nil; block = block.Idom() {
+		earlier, ok := block.Idom().Instrs[len(block.Idom().Instrs)-1].(*ssa.If)
+		if ok && len(block.Preds) == 1 {
+			tested, _, wasEqual := code.Compared(earlier.Cond)
+			if isSameTest(tested, subject) && (wasEqual == (block == block.Idom().Succs[0])) != isZero {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isSameTest(a, b ssa.Value) bool {
+	_, fieldA := code.Selected(code.Loaded(a))
+	_, fieldB := code.Selected(code.Loaded(b))
+	return a == b || fieldA != nil && fieldA == fieldB
+}
+
+// isOwnOutcome reports whether v, as tested by branch, is the error or ok result of the start.
+func (s started) isOwnOutcome(v ssa.Value, branch *ssa.If) bool {
+	isResult := func(v ssa.Value) bool {
+		call, _ := code.CallOf(v)
+		return call != nil && call == s.call.Value()
+	}
+	if phi, ok := v.(*ssa.Phi); ok {
+		return slices.ContainsFunc(phi.Edges, isResult)
+	}
+	addr := code.Loaded(v)
+	if addr == nil {
+		return isResult(v)
+	}
+	// The result went through a variable: look for the last write on the way.
+	for _, block := range []*ssa.BasicBlock{branch.Block(), s.call.Block()} {
+		for _, instr := range slices.Backward(block.Instrs) {
+			if store, ok := instr.(*ssa.Store); ok && store.Addr == addr {
+				return isResult(store.Val)
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,150 @@
+package unreachablestop
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/report"
+)
+
+// lostSignal reports work that only a signal of the package's own making ends, when that is not fired.
+func lostSignal(m *model.Model, op *trace.Op) *report.Finding {
+	signals, what := stopSignals(m, op)
+	if len(signals) == 0 || slices.ContainsFunc(signals, m.FiresUnseen) || !model.All(signals, isStopChannel(m)) {
+		return nil
+	}
+	var firers []*trace.Op
+	for _, signal := range signals {
+		firers = append(firers, m.Firers(signal)...)
+	}
+	name := m.ChannelName(signals[0])
+	finding := &report.Finding{Pos: m.At(op), Steps: []report.Step{m.Made(signals[0], name+" is made here")}, Strict: m.OncePerProcess(op)}
+	if len(firers) == 0 {
+		finding.Message = fmt.Sprintf("%s runs until %s is closed, but nothing closes it", what, name)
+		finding.Advice = "close " + name + " when the work is over"
+		return finding
+	}
+	leave := skippedFire(m, op, signals, firers)
+	if leave == nil {
+		return nil
+	}
+	finding.Message = fmt.Sprintf("%s runs until %s is closed, but %s can return without closing it", what, name, m.Who(leave))
+	finding.Steps = append(finding.Steps, m.Step(leave, m.Who(leave)+" returns here"))
+	finding.Advice = "close " + name + " on that path too"
+	return finding
+}
+
+// stopSignals returns the signals that alone end what op starts, and words for that.
+func stopSignals(m *model.Model, op *trace.Op) (signals []*trace.Object, what string) {
+	if op.Kind == trace.Call {
+		isStart := op.Summary().Until || op.Callee() != nil && known.StartWords.In(op.Callee().Name())
+		if isRoot := op.Frame.Thread != op.Thread; isStart && !isRoot && m.SignalArg(op) != nil {
+			return []*trace.Object{m.SignalArg(op)}, m.CallName(op.Pos())
+		}
+		return nil, ""
+	}
+	if op.Child.Role != trace.Goroutine {
+		return nil, ""
+	}
+	for _, ender := range m.Enders(op.Child) {
+		if !m.IsSignal(m.Signal(ender)) {
+			return nil, ""
+		}
+		signals = append(signals, m.Signal(ender))
+	}
+	return signals, m.ThreadName(op.Child)
+}
+
+// isStopChannel leaves out contexts, which go vet's lostcancel checks, and channels that are meant never to be ready.
+func isStopChannel(m *model.Model) func(*trace.Object) bool {
+	return func(signal *trace.Object) bool {
+		name := m.ChannelName(signal)
+		return code.Chan(signal.Type()) != nil && name != "" && !known.Vocabulary{"never", "forever"}.In(name) && signal.Root().Value.Parent() != nil
+	}
+}
+
+// skippedFire returns a return that the starter reaches on an error, while other paths fire the signal; or nil.
+func skippedFire(m *model.Model, op *trace.Op, signals []*trace.Object, firers []*trace.Op) *trace.Op {
+	var duties []*trace.Op
+	for _, firer := range firers {
+		duty := firer
+		if firer.Thread != op.Thread {
+			duty = firer.Thread.SpawnIn(op.Thread)
+		}
+		if duty == nil || duty == op || firer.Object.Maker() != op.Thread || duty.Child != nil && (trace.Path{From: duty}).Reaches(op) {
+			return nil
+		}
+		duties = append(duties, duty)
+	}
+	isDuty := model.Among(duties)
+	for _, skip := range (trace.Path{From: op, Keep: signals[0], Avoid: isDuty}).Skips(isDuty) {
+		turn := skip.Turn
+		if turn.Kind == trace.Branch && model.Believable(turn) && turn.Test.Subject().Call() != op.Instr && skip.Leave != nil && skip.Leave.Frame.Within(signals[0].Frame) {
+			return skip.Leave
+		}
+	}
+	return nil
+}
+
+// skippedWatchStop reports a function that reads a watch and stops it by hand before some of its returns.
+func skippedWatchStop(m *model.Model, op *trace.Op) *report.Finding {
+	if op.Kind != trace.Call || op.Object == nil || op.Callee().Name() != "ResultChan" || !op.Summary().Result.Closed || op.Object.Field == nil {
+		return nil
+	}
+	isStop := func(other *trace.Op) bool {
+		return other.Kind == trace.Call && other.Object == op.Object && other.Callee().Name() == "Stop"
+	}
+	if len(model.Filter(op.Thread.Ops, func(other *trace.Op) bool { return isStop(other) && other.Frame == op.Frame })) < 2 {
+		return nil
+	}
+	for _, skip := range (trace.Path{From: op, Avoid: isStop}).Skips(isStop) {
+		if turn := skip.Turn; turn.Kind == trace.Branch && turn.Test.Basis()&trace.Failure != 0 && skip.Leave != nil {
+			return &report.Finding{
+				Pos:     m.At(skip.Leave),
+				Message: fmt.Sprintf("%s is not stopped before this return, as it is before the others, so its goroutine leaks", m.Name(op)),
+				Steps:   []report.Step{m.Step(op.Thread.Find(isStop), "it is stopped here, on another path")},
+				Advice:  "defer the call of Stop",
+			}
+		}
+	}
+	return nil
+}
+
+// deferredForever reports a deferred stop in a function that is given a way to end, and never returns.
+func deferredForever(m *model.Model, deferred *trace.Op) *report.Finding {
+	f := deferred.Frame
+	if !stops(m, deferred) || !slices.ContainsFunc(f.Func.Params, func(param *ssa.Parameter) bool { return code.IsSignal(param.Type()) }) {
+		return nil
+	}
+	after := trace.Path{From: deferred, Avoid: func(op *trace.Op) bool { return op.Kind == trace.Return && op.Frame == f }}
+	forever := after.To(func(op *trace.Op) bool { return op.Kind == trace.Select && len(op.Arms) == 0 })
+	if forever == nil && after.To(func(op *trace.Op) bool {
+		return op.Kind == trace.Return && op.Frame == f || op.Kind == trace.Hidden || op.Kind == trace.Halt || m.Notices(op) != nil
+	}) != nil {
+		return nil
+	}
+	isEarlierStop := func(op *trace.Op) bool { return op.Kind == trace.Defer && op.Frame == f && stops(m, op) }
+	if len(deferred.Before(isEarlierStop, nil)) > 0 {
+		return nil
+	}
+	stop, who := m.CallName(deferred.Pos()), code.Outermost(f.Func).Name()
+	return &report.Finding{
+		Pos:     m.At(deferred),
+		Message: fmt.Sprintf("deferred %s never runs: %s does not return when it is cancelled", stop, who),
+		Steps:   []report.Step{m.Step(cmp.Or(forever, after.To(func(op *trace.Op) bool { return len(op.Loops()) > 0 })), "it goes on forever here")},
+		Advice:  "return when the context or stop channel ends",
+		Strict:  m.OncePerProcess(deferred),
+	}
+}
+
+func stops(m *model.Model, deferred *trace.Op) bool {
+	callee := deferred.Callee()
+	return callee != nil && model.IsStopName(callee.Name()) && deferred.Summary().Effect == known.Opaque
+}

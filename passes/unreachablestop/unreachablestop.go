@@ -1,0 +1,174 @@
+package unreachablestop
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/rule"
+)
+
+//go:embed doc.go
+var source string
+
+// Rule is the unreachablestop rule.
+var Rule = rule.Rule{Name: "unreachablestop", Source: source, Check: check}
+
+func check(m *model.Model) []report.Finding {
+	var findings []report.Finding
+	for _, fn := range m.Code.Funcs {
+		for instr := range code.Instrs(fn) {
+			if call, ok := instr.(ssa.CallInstruction); ok && !code.IsWrapper(fn) {
+				if finding := lostHandle(m, call); finding != nil {
+					finding.Strict = finding.Strict || m.RunsOnce(call)
+					findings = append(findings, *finding)
+				}
+			}
+		}
+	}
+	signalled := slices.Concat(m.Ops(trace.Spawn), m.Ops(trace.Call))
+	return slices.Concat(findings,
+		model.Judge(signalled, func(op *trace.Op) *report.Finding { return cmp.Or(lostSignal(m, op), skippedWatchStop(m, op)) }),
+		model.Judge(m.Ops(trace.Defer), func(op *trace.Op) *report.Finding { return deferredForever(m, op) }),
+	)
+}
+
+// A started is a call that leaves something running, and what becomes of its handle.
+type started struct {
+	call    ssa.CallInstruction
+	start   *known.Start
+	handle  ssa.Value
+	custody *model.Custody
+}
+
+// lostHandle reports a start whose handle is not stopped, or given to someone who may stop it, on every path.
+func lostHandle(m *model.Model, call ssa.CallInstruction) *report.Finding {
+	start := m.Starts(call.Common())
+	if _, isDeferred := call.(*ssa.Defer); start == nil || isDeferred {
+		return nil
+	}
+	s := started{call: call, start: start, handle: m.Handle(call, start), custody: &model.Custody{}}
+	if s.handle != nil && !model.IsLocal(s.handle) {
+		return startedField(m, s)
+	}
+	if s.handle != nil {
+		s.custody = m.Follow(s.handle, start.Stops)
+	}
+	isBound := start.Bound && m.IsBound(call)
+	switch {
+	case isBound && (len(s.custody.Stops) == 0 || cancelsOnReturn(m, call)):
+		return nil
+	case !s.custody.Released() && len(s.custody.Stores) > 0:
+		return s.forgotten(m, s.custody.Stores[0])
+	case !s.custody.Released():
+		return s.finding(m, "is never stopped", "call "+s.stop(m)+" when the work is over, with defer if that is here")
+	}
+	if leave := s.skippingReturn(m); leave != nil {
+		finding := s.finding(m, "is not stopped on one path", "call "+s.stop(m)+" before that return, or defer it")
+		finding.Steps = []report.Step{{Pos: m.Start(leave.Pos()), Text: code.Outermost(call.Parent()).Name() + " returns here without calling " + s.stop(m)}}
+		return finding
+	}
+	return s.overwrites(m)
+}
+
+func cancelsOnReturn(m *model.Model, call ssa.CallInstruction) bool {
+	for instr := range code.Instrs(call.Parent()) {
+		if deferred, ok := instr.(*ssa.Defer); ok && m.Fires(deferred) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s started) finding(m *model.Model, fate, advice string) *report.Finding {
+	return &report.Finding{
+		Pos:     m.Start(s.call.Pos()),
+		Message: fmt.Sprintf("what %s starts %s, so its goroutine leaks", m.CallName(s.call.Pos()), fate),
+		Advice:  advice,
+	}
+}
+
+// stop returns the user's words for the call that would stop the work.
+func (s started) stop(m *model.Model) string {
+	if len(s.start.Stops) == 0 {
+		return "the returned function"
+	}
+	return s.start.Stops[0]
+}
+
+// startedField judges a start method that is called on a field of some owner.
+func startedField(m *model.Model, s started) *report.Finding {
+	selection := cmp.Or(code.Loaded(s.handle), s.handle)
+	_, field := code.Selected(selection)
+	if field == nil || m.Flow.Public(field) || field.Embedded() || s.start.Bound && m.IsBound(s.call) || m.KeptIn(field, s.start.Stops).Released() {
+		return nil
+	}
+	// Whoever supplied the value may stop it.
+	writes := m.Code.FieldWrites(field)
+	isOwn := func(v ssa.Value) bool {
+		return code.IsNil(v) || model.IsLocal(v) && !m.Follow(v, s.start.Stops).Released()
+	}
+	if !model.All(writes.Initial, func(store *ssa.Store) bool { return isOwn(store.Val) }) ||
+		!model.All(writes.Later, func(write code.Write) bool { return write.Value != nil && isOwn(write.Value) }) {
+		return nil
+	}
+	return s.keptIn(m, selection)
+}
+
+func (s started) forgotten(m *model.Model, store *ssa.Store) *report.Finding {
+	return s.keptIn(m, store.Addr)
+}
+
+// keptIn reports a handle in a field from which nothing ever stops it.
+func (s started) keptIn(m *model.Model, addr ssa.Value) *report.Finding {
+	owner, field := code.Selected(addr)
+	finding := s.finding(m, "is kept in "+field.Name()+" and never stopped", "give its owner a way to call "+s.stop(m))
+	if stoppers := m.Stoppers(known.Named(owner.Type())); len(stoppers) > 0 {
+		stopper := stoppers[0].Frame.Func
+		finding.Steps = []report.Step{{Pos: stopper.Pos(), Text: stopper.Name() + " leaves " + field.Name() + " running"}}
+		finding.Advice = "call " + s.stop(m) + " in " + stopper.Name()
+	}
+	return finding
+}
+
+// overwrites reports a handle that replaces a running one in a field.
+func (s started) overwrites(m *model.Model) *report.Finding {
+	for _, store := range s.custody.Stores {
+		_, field := code.Selected(store.Addr)
+		if code.IsInitial(store) || store.Parent() != s.call.Parent() || looksAt(m, store.Parent(), field) {
+			continue
+		}
+		for _, earlier := range m.Code.FieldWrites(field).Initial {
+			first, _ := code.CallOf(cmp.Or(code.Converted(earlier.Val), earlier.Val))
+			if first == nil || m.Starts(first.Common()) == nil || !m.Flow.Open(store.Parent()) {
+				continue
+			}
+			finding := s.finding(m, "", "call "+s.stop(m)+" on the old value first")
+			finding.Message = fmt.Sprintf("%s is overwritten without being stopped, so the goroutine of its old value leaks", field.Name())
+			finding.Steps = []report.Step{{Pos: m.Start(first.Pos()), Text: "the old value is started here"}}
+			return finding
+		}
+	}
+	return nil
+}
+
+// looksAt reports whether fn, or something that it calls, reads the field.
+func looksAt(m *model.Model, fn *ssa.Function, field *types.Var) bool {
+	var reads []ssa.Instruction
+	for _, selection := range m.Selections(field) {
+		reads = append(reads, model.Filter(code.Uses(selection), func(use ssa.Instruction) bool {
+			_, isStore := use.(*ssa.Store)
+			return !isStore
+		})...)
+	}
+	return slices.Contains(m.Callers(reads), fn)
+}
