@@ -112,7 +112,7 @@ func (r *analysisRun) importFact(pkg *types.Package, fact analysis.Fact) bool {
 func (r *analysisRun) source(name string) ([]byte, error) {
 	for file, source := range r.pkg.sources {
 		if file.Name() == name {
-			return source, nil
+			return []byte(source), nil
 		}
 	}
 	return nil, fmt.Errorf("%s is not a file of package %s", name, r.unit.path)

@@ -25,7 +25,7 @@ type loaded struct {
 	files []*ast.File
 	info  *types.Info
 	// sources is kept for roots only.
-	sources map[*token.File][]byte
+	sources map[*token.File]string
 }
 
 // load gives u its types. It returns nil if there is nothing to analyse.
@@ -111,7 +111,7 @@ func (s *session) parse(u *unit, shorten func([]byte) []byte) (pkg *loaded, caus
 	if u.fakesC() {
 		names = append(names, u.CgoFiles...)
 	}
-	pkg = &loaded{sources: map[*token.File][]byte{}}
+	pkg = &loaded{sources: map[*token.File]string{}}
 	for _, name := range names {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(u.Dir, name)
@@ -139,7 +139,7 @@ func (s *session) parse(u *unit, shorten func([]byte) []byte) (pkg *loaded, caus
 		}
 		pkg.files = append(pkg.files, file)
 		if u.root {
-			pkg.sources[s.fset.File(file.FileStart)] = source
+			pkg.sources[s.fset.File(file.FileStart)] = string(source)
 		}
 	}
 	return pkg, causes

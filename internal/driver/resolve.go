@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"bytes"
 	"cmp"
 	"go/ast"
 	"go/token"
@@ -69,16 +68,16 @@ func (r *analysisRun) isUsersOwn(file string) bool {
 func (r *analysisRun) span(start, end token.Pos) outcome.Span {
 	span := outcome.Span{Start: r.fset.Position(start), End: r.fset.Position(cmp.Or(end, start))}
 	source := r.pkg.sources[r.fset.File(start)]
-	if source != nil && span.Start == r.fset.PositionFor(start, false) {
-		line, _, _ := bytes.Cut(source[span.Start.Offset-(span.Start.Column-1):], []byte("\n"))
-		span.Line = string(bytes.TrimSuffix(line, []byte("\r")))
+	if source != "" && span.Start == r.fset.PositionFor(start, false) {
+		line, _, _ := strings.Cut(source[span.Start.Offset-(span.Start.Column-1):], "\n")
+		span.Line = strings.TrimSuffix(line, "\r")
 	}
 	return span
 }
 
 // fix returns nil if an edit lies outside file.
 func (r *analysisRun) fix(file *token.File, suggested analysis.SuggestedFix) *outcome.Fix {
-	fix := &outcome.Fix{Message: suggested.Message, File: file.Name(), Content: string(r.pkg.sources[file])}
+	fix := &outcome.Fix{Message: suggested.Message, File: file.Name(), Content: r.pkg.sources[file]}
 	for _, edit := range suggested.TextEdits {
 		end := cmp.Or(edit.End, edit.Pos)
 		if r.fset.File(edit.Pos) != file || r.fset.File(end) != file || end < edit.Pos {

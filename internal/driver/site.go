@@ -5,9 +5,8 @@ import (
 	"go/ast"
 	"go/scanner"
 	"go/token"
+	"slices"
 	"strings"
-
-	"golang.org/x/tools/go/ast/astutil"
 )
 
 // maxCodeTokens keeps a baseline's lines short.
@@ -15,8 +14,8 @@ const maxCodeTokens = 24
 
 // siteOf names the declaration and the statement at pos. Baselines store what
 // it returns, so any change here makes users' old findings new again.
-func siteOf(file *ast.File, source []byte, pos token.Pos) (function, code string) {
-	path, _ := astutil.PathEnclosingInterval(file, pos, pos+1)
+func siteOf(file *ast.File, source string, pos token.Pos) (function, code string) {
+	path := enclosing(file, pos)
 	for _, node := range path {
 		switch node := node.(type) {
 		case *ast.FuncDecl:
@@ -40,6 +39,19 @@ func siteOf(file *ast.File, source []byte, pos token.Pos) (function, code string
 		return function, ""
 	}
 	return function, condense(source[start-file.FileStart : end-file.FileStart])
+}
+
+// enclosing returns the nodes around pos, innermost first.
+func enclosing(file *ast.File, pos token.Pos) (path []ast.Node) {
+	ast.Inspect(file, func(node ast.Node) bool {
+		inside := node != nil && node.Pos() <= pos && pos < node.End()
+		if inside {
+			path = append(path, node)
+		}
+		return inside
+	})
+	slices.Reverse(path)
+	return path
 }
 
 // functionName leaves out the star and the type parameters of a receiver.
@@ -77,9 +89,9 @@ func statementAt(path []ast.Node) (start, end token.Pos) {
 }
 
 // condense spells the first tokens of source, up to any brace, the same way whatever their layout.
-func condense(source []byte) string {
+func condense(source string) string {
 	var tokens scanner.Scanner
-	tokens.Init(token.NewFileSet().AddFile("", -1, len(source)), source, nil, 0)
+	tokens.Init(token.NewFileSet().AddFile("", -1, len(source)), []byte(source), nil, 0)
 	var text strings.Builder
 	previous := token.LPAREN
 	for count := 0; count < maxCodeTokens; {

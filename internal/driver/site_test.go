@@ -39,7 +39,7 @@ func TestSitesAreStableAndIgnoreLayout(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			function, code := siteOf(file, []byte(before+after), file.FileStart+token.Pos(len(before)))
+			function, code := siteOf(file, before+after, file.FileStart+token.Pos(len(before)))
 			if function != test.function || code != test.code {
 				t.Errorf("%q: site = %q %q, want %q %q", layout, function, code, test.function, test.code)
 			}
