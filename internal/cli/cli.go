@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"golang.org/x/tools/go/analysis"
@@ -22,6 +23,9 @@ const (
 	statusFindings = 1
 	statusFailed   = 2
 )
+
+// gcPercent spends memory, of which the driver needs little, to save collections.
+const gcPercent = 200
 
 // Rules makes the analyzers that the command offers.
 type Rules func(strict bool) ([]*analysis.Analyzer, error)
@@ -52,6 +56,9 @@ func Main(rules Rules) int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	// With a handler, a closed pipe is a write error and not a silent death.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	c := &command{
 		stdout:   stream{os.Stdout, isTerminal(os.Stdout)},
