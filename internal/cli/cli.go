@@ -25,7 +25,7 @@ const (
 )
 
 // gcPercent spends memory, of which the driver needs little, to save collections.
-const gcPercent = 200
+const gcPercent = 150
 
 // Rules makes the analyzers that the command offers.
 type Rules func(strict bool) ([]*analysis.Analyzer, error)
