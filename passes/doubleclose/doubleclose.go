@@ -59,6 +59,7 @@ func (r *repeat) finding(m *model.Model) *report.Finding {
 		Message: fmt.Sprintf("close of %s can panic: %s", name, r.how),
 		Steps:   append(steps, r.steps...),
 		Advice:  "give the channel one closer, or put every close behind the same sync.Once",
+		Fix:     r.fix(m),
 		Strict:  r.strict,
 	}
 }

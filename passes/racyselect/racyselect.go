@@ -64,6 +64,7 @@ func dropsResult(m *model.Model, send, done *trace.Op) *report.Finding {
 			m.Step(readers[i], m.Who(readers[i])+" reads here, whether or not "+signal+" is ready"),
 		},
 		Advice: "send with no Done arm into a buffer with a slot for every sender, or select on a signal that fires only when the reader has left",
+		Fix:    fixDropped(m, send, done),
 		Strict: m.InTest(send.Pos()),
 	}
 }

@@ -20,6 +20,7 @@ func acceptsAfterStop(m *model.Model, send, done *trace.Op) *report.Finding {
 		Pos:    m.At(send),
 		Steps:  []report.Step{m.Made(send.Object, name+" has a buffer, so the send can be ready at any time"), m.Step(done, "this arm is ready too")},
 		Advice: "test " + signal + " again after the send",
+		Fix:    fixAccepted(m, send, done),
 	}
 	if isSemaphore(m, send) {
 		finding.Message = fmt.Sprintf("select can acquire %s although %s is ready, and the work goes ahead", name, signal)

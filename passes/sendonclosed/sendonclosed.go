@@ -33,6 +33,7 @@ func check(m *model.Model) []report.Finding {
 			switch finding := race(m, send, closing); {
 			case finding == nil:
 			case !finding.Strict:
+				finding.Fix = fix(m, send, closing)
 				return finding
 			default:
 				strict = cmp.Or(strict, finding)

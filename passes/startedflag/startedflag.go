@@ -46,6 +46,7 @@ func neverSet(m *model.Model, f *flag) *report.Finding {
 			Message: fmt.Sprintf("%s is tested but never set, so %s", g.subject(m), g.consequence(m)),
 			Steps:   []report.Step{{Pos: f.field.Pos(), Text: f.field.Name() + " is declared here"}, m.Step(g.action, "the guard is meant to control this")},
 			Advice:  "set " + f.field.Name() + " after the guard, under the same lock",
+			Fix:     fixUnset(m, f, g),
 		}
 		return finding
 	}
@@ -78,6 +79,7 @@ func setOnCopy(m *model.Model, f *flag) *report.Finding {
 			Message: fmt.Sprintf("%s is set on a copy: %s has a value receiver, so the guard never sees it", f.field.Name(), method),
 			Steps:   []report.Step{{Pos: copied.Pos(), Text: "the receiver is copied here"}, m.Step(f.guards[0].open, f.field.Name()+" is tested here")},
 			Advice:  "give " + method + " a pointer receiver",
+			Fix:     fixCopy(m, f, copied),
 		}
 	}
 	return nil
@@ -123,6 +125,7 @@ func setTooLate(m *model.Model, f *flag) *report.Finding {
 			Message: fmt.Sprintf("%s is set only inside the new goroutine, so %s", g.subject(m), g.consequence(m)),
 			Steps:   []report.Step{m.Started(g.action.Child), m.Step(set, "the flag is set here, after "+m.Who(g.open)+" may have returned")},
 			Advice:  "set " + f.field.Name() + " before the go statement, in one step with the test",
+			Fix:     fixLate(m, f, g, set),
 		}
 	}
 	return nil
@@ -163,6 +166,7 @@ func setOnSomePaths(m *model.Model, f *flag) *report.Finding {
 					m.Step((trace.Path{From: f.guards[i].open}).To(f.isSet), "it is set here, on another path"),
 				},
 				Advice: "set " + f.field.Name() + " on every path that starts the work",
+				Fix:    fixPath(m, f, g, spawn),
 			}
 		}
 	}

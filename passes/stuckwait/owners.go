@@ -86,6 +86,7 @@ func skippedClose(m *model.Model, closing *trace.Op) *report.Finding {
 		Message: fmt.Sprintf("consumers of %s can wait forever: %s returns here without closing it", name, m.ThreadName(t)),
 		Steps:   []report.Step{m.Started(t), m.Step(closing, "it is closed here, on another way out")},
 		Advice:  "defer the close",
+		Fix:     fixClose(m, s.Leave.Pos(), closes),
 		Strict:  m.InTest(closing.Pos()),
 	}
 }

@@ -75,6 +75,7 @@ func skippedDone(m *model.Model, wait *trace.Op) *report.Finding {
 				Message: fmt.Sprintf("wait for %s can block forever: %s returns%s without calling Done", name, m.ThreadName(t), m.Reason(s.Turn)),
 				Steps:   []report.Step{m.Started(t), m.Step(cmp.Or(s.Leave, s.Turn), "it returns here"), m.Step(own[0], "Done is called only here")},
 				Advice:  "defer the call of Done",
+				Fix:     fixDone(m, wait, own),
 			}
 		}
 	}
@@ -141,6 +142,7 @@ func unanswered(m *model.Model, recv *trace.Op) *report.Finding {
 		finding.Message = fmt.Sprintf("receive from %s can block forever: %s returns%s without %s", name, m.ThreadName(t), m.Reason(s.Turn), verb)
 		finding.Steps = append(finding.Steps, m.Step(cmp.Or(s.Leave, s.Turn), "it returns here"))
 		finding.Advice = "close the channel in a defer of the goroutine, or select on the signal that ends it"
+		finding.Fix = fixClose(m, recv.Pos(), needed)
 		return finding
 	}
 	if turn := neverStarted(m, t, recv); turn != nil {

@@ -43,6 +43,7 @@ func stranded(m *model.Model, s *model.Stranding) *report.Finding {
 		Message: fmt.Sprintf("send on %s can block forever: %s", name, cause(m, s)),
 		Steps:   []report.Step{m.Made(send.Object, name+" is made "+describeBuffer(s.Capacity)), m.Started(send.Thread)},
 		Advice:  "give " + name + " a slot for every send, or select on a signal that fires when the reader leaves",
+		Fix:     fixStranded(m, s),
 		Strict:  isStrict(m, s),
 	}
 	if send.Select != nil {

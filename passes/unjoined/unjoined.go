@@ -114,7 +114,9 @@ func leftByStarter(m *model.Model, spawn *trace.Op) *report.Finding {
 				continue
 			}
 			who := code.Outermost(owner.Func).Name()
-			return w.finding(m, who, m.Step(wait, who+" waits for "+m.Name(wait)), m.Step(leave, who+" returns here without waiting for the goroutine"))
+			finding := w.finding(m, who, m.Step(wait, who+" waits for "+m.Name(wait)), m.Step(leave, who+" returns here without waiting for the goroutine"))
+			finding.Fix = w.fixStarter(m, wait)
+			return finding
 		}
 	}
 	return nil
@@ -173,6 +175,7 @@ func leftByStopper(m *model.Model, spawn *trace.Op) *report.Finding {
 			}
 			who := stopper.Frame.Func.Name()
 			finding := w.finding(m, who, m.Step(fires, who+" signals it here, and does not wait"))
+			finding.Fix = w.fixStopper(m, fires)
 			if teardown, use := tornDown(fires, w); w.cleanup == nil && teardown != nil {
 				finding.Message = fmt.Sprintf("%s calls %s while %s may still be using %s", who, m.CallName(teardown.Pos()), m.ThreadName(w.thread), m.Name(teardown))
 				finding.Steps = append(finding.Steps, m.Step(teardown, "it is torn down here"), m.Step(use, "the goroutine uses it here"))

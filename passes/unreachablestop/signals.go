@@ -29,6 +29,7 @@ func lostSignal(m *model.Model, op *trace.Op) *report.Finding {
 	if len(firers) == 0 {
 		finding.Message = fmt.Sprintf("%s runs until %s is closed, but nothing closes it", what, name)
 		finding.Advice = "close " + name + " when the work is over"
+		finding.Fix = fixOrphan(m, op, signals)
 		return finding
 	}
 	leave := skippedFire(m, op, signals, firers)

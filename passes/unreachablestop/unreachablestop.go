@@ -70,11 +70,14 @@ func lostHandle(m *model.Model, call ssa.CallInstruction) *report.Finding {
 	case !s.custody.Released() && len(s.custody.Stores) > 0:
 		return s.forgotten(m, s.custody.Stores[0])
 	case !s.custody.Released():
-		return s.finding(m, "is never stopped", "call "+s.stop(m)+" when the work is over, with defer if that is here")
+		finding := s.finding(m, "is never stopped", "call "+s.stop(m)+" when the work is over, with defer if that is here")
+		finding.Fix = s.fixDropped(m)
+		return finding
 	}
 	if leave := s.skippingReturn(m); leave != nil {
 		finding := s.finding(m, "is not stopped on one path", "call "+s.stop(m)+" before that return, or defer it")
 		finding.Steps = []report.Step{{Pos: m.Start(leave.Pos()), Text: code.Outermost(call.Parent()).Name() + " returns here without calling " + s.stop(m)}}
+		finding.Fix = s.fixSkipped(m, leave)
 		return finding
 	}
 	return s.overwrites(m)
@@ -136,6 +139,7 @@ func (s started) keptIn(m *model.Model, addr ssa.Value) *report.Finding {
 		stopper := stoppers[0].Frame.Func
 		finding.Steps = []report.Step{{Pos: stopper.Pos(), Text: stopper.Name() + " leaves " + field.Name() + " running"}}
 		finding.Advice = "call " + s.stop(m) + " in " + stopper.Name()
+		finding.Fix = s.fixKept(m, field, stopper)
 	}
 	return finding
 }
@@ -155,6 +159,7 @@ func (s started) overwrites(m *model.Model) *report.Finding {
 			finding := s.finding(m, "", "call "+s.stop(m)+" on the old value first")
 			finding.Message = fmt.Sprintf("%s is overwritten without being stopped, so the goroutine of its old value leaks", field.Name())
 			finding.Steps = []report.Step{{Pos: m.Start(first.Pos()), Text: "the old value is started here"}}
+			finding.Fix = s.fixOverwritten(m, store)
 			return finding
 		}
 	}
