@@ -106,15 +106,7 @@ func (m *Model) Ops(kind trace.Kind) []*trace.Op {
 
 // On returns the operations that may act on a channel, context or WaitGroup.
 func (m *Model) On(o *trace.Object, kinds ...trace.Kind) []*trace.Op {
-	return m.on(o, o.Maker() == nil, kinds)
-}
 
-// onAnyLike is like On, but includes the other things that are made by the same instruction as o.
-func (m *Model) onAnyLike(o *trace.Object, kinds ...trace.Kind) []*trace.Op {
-	return m.on(o, true, kinds)
-}
-
-func (m *Model) on(o *trace.Object, anyInstance bool, kinds []trace.Kind) []*trace.Op {
 	m.layOut()
 	var ops []*trace.Op
 	seen := map[*trace.Op]bool{}
@@ -129,7 +121,7 @@ func (m *Model) on(o *trace.Object, anyInstance bool, kinds []trace.Kind) []*tra
 		add(m.byObject[objectKey{o, kind}])
 		for _, origin := range o.Origins() {
 			add(m.byOrigin[originKey{origin, kind, false}])
-			if anyInstance {
+			if o.Maker() == nil {
 				add(m.byOrigin[originKey{origin, kind, true}])
 			}
 		}

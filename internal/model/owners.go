@@ -11,19 +11,6 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
-// Owner returns the type whose field holds o, or nil.
-func (m *Model) Owner(o *trace.Object) *types.Named {
-	if o.Owner != nil {
-		return known.Named(o.Owner.Type())
-	}
-	for _, other := range m.On(o, trace.Close, trace.Cancel, trace.Recv, trace.Send) {
-		if other.Object.Owner != nil {
-			return known.Named(other.Object.Owner.Type())
-		}
-	}
-	return nil
-}
-
 // ReceiverType returns the type of which fn, or the function around it, is a method, or nil.
 func ReceiverType(fn *ssa.Function) *types.Named {
 	if recv := code.Outermost(fn).Signature.Recv(); recv != nil {
@@ -75,5 +62,5 @@ func IsStopName(name string) bool {
 
 // IsOwnSignal reports whether o is a signal that a type keeps for itself and fires when it stops.
 func (m *Model) IsOwnSignal(o *trace.Object) bool {
-	return o.Field != nil && m.IsSignal(o) && len(m.On(o, trace.Close, trace.Cancel)) > 0
+	return o.Field != nil && m.IsSignal(o) && len(o.Origins().Closers()) > 0
 }

@@ -20,10 +20,10 @@ func (m *Model) IsSignal(o *trace.Object) bool {
 	if known.IsContext(o.Type()) || slices.ContainsFunc(origins, func(from *flow.Origin) bool { return from.Kind == flow.Context }) {
 		return true
 	}
-	if code.Chan(o.Type()) == nil || len(m.On(o, trace.Send)) > 0 {
+	if code.Chan(o.Type()) == nil || len(origins.Senders()) > 0 {
 		return false
 	}
-	return code.IsSignal(o.Type()) || !origins.Exposed(flow.Fire) && len(m.On(o, trace.Close)) > 0
+	return code.IsSignal(o.Type()) || !origins.Exposed(flow.Fire) && len(origins.Closers()) > 0
 }
 
 // WaitsForSignal reports whether op receives from a signal.
@@ -79,7 +79,11 @@ func (m *Model) FiresUnseen(o *trace.Object) bool {
 }
 
 // NeverFires reports whether a receive from o surely waits forever.
-func (m *Model) NeverFires(o *trace.Object) bool { return !m.FiresUnseen(o) && len(m.Firers(o)) == 0 }
+func (m *Model) NeverFires(o *trace.Object) bool {
+	return !m.FiresUnseen(o) && All(m.Lineage(o), func(ancestor *trace.Object) bool {
+		return len(ancestor.Origins().Senders())+len(ancestor.Origins().Closers()) == 0
+	})
+}
 
 // Notices returns the channel or context whose end op finds, or nil: op receives
 // from a signal, finds a channel closed, or finds a context's error set.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"go/types"
 	"maps"
 	"slices"
 
@@ -38,10 +39,10 @@ func (m *Model) startOf(fn *ssa.Function) *known.Start {
 // spawnedStart recognises a function that leaves a goroutine running which only
 // a signal ends, when a method of its result or receiver fires that signal.
 func (m *Model) spawnedStart(fn *ssa.Function) *known.Start {
-	if !m.program.Spawns(fn) || fn.Signature.Results().Len() == 0 && fn.Signature.Recv() == nil {
+	if !m.program.Spawns(fn) || !m.mayOwnWork(fn) {
 		return nil
 	}
-	entry := m.program.Lay(fn)
+	entry := m.program.Sketch(fn)
 	if entry == nil {
 		return nil
 	}
@@ -65,6 +66,33 @@ func (m *Model) spawnedStart(fn *ssa.Function) *known.Start {
 	return nil
 }
 
+// mayOwnWork is a cheap test for the functions that are worth sketching:
+// start methods, and those that return a function or a new value that can be stopped.
+func (m *Model) mayOwnWork(fn *ssa.Function) bool {
+	if owner := ReceiverType(fn); owner != nil && known.StartWords.In(fn.Name()) && m.canFire(owner) {
+		return true
+	}
+	for _, ret := range code.Returns(fn) {
+		for _, result := range ret.Results {
+			if known.IsError(result.Type()) {
+				continue
+			}
+			handle := m.program.Detached(fn).Resolve(result)
+			if _, isNew := handle.Value.(*ssa.Alloc); isNew && m.canFire(known.Named(handle.Type())) || code.IsFunc(result.Type()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// canFire reports whether t is one of the package's types, with a method that takes part in concurrency.
+func (m *Model) canFire(t *types.Named) bool {
+	return t != nil && slices.ContainsFunc(slices.Collect(t.Methods()), func(method *types.Func) bool {
+		return m.program.Concurrent(m.Code.Method(method))
+	})
+}
+
 // stopOf finds the result or receiver of entry through which the signals are fired.
 func (m *Model) stopOf(entry *trace.Thread, signals []*trace.Object) *known.Start {
 	fn := entry.Frame.Func
@@ -82,9 +110,7 @@ func (m *Model) stopOf(entry *trace.Thread, signals []*trace.Object) *known.Star
 			return nil
 		}
 		ownedByReceiver = ownedByReceiver || signal.Field != nil && signal.Root() == entry.Frame.Receiver()
-		for _, firer := range m.onAnyLike(signal, trace.Close, trace.Cancel, trace.Send) {
-			firers = append(firers, firer.Instr)
-		}
+		firers = slices.Concat(firers, signal.Origins().Closers(), signal.Origins().Senders())
 	}
 	for _, ret := range code.Returns(fn) {
 		for i, result := range ret.Results {
@@ -103,7 +129,7 @@ func (m *Model) stopOf(entry *trace.Thread, signals []*trace.Object) *known.Star
 	if recv := fn.Signature.Recv(); recv != nil {
 		start.Result = known.Receiver
 		start.Stops = slices.DeleteFunc(m.StopMethods(recv.Type(), firers), func(name string) bool { return name == fn.Name() })
-		if slices.ContainsFunc(start.Stops, known.StopWords.In) && (known.StartWords.In(fn.Name()) || !ownedByReceiver) {
+		if slices.ContainsFunc(start.Stops, known.StopWords.In) && known.StartWords.In(fn.Name()) {
 			return start
 		}
 	}

@@ -25,7 +25,7 @@ func (m *Model) summarise(fn *ssa.Function) known.Summary {
 	if !m.program.Concurrent(fn) || !hasChannel(fn) {
 		return summary
 	}
-	entry := m.program.Lay(fn)
+	entry := m.program.Sketch(fn)
 	if entry == nil {
 		return summary
 	}

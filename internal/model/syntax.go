@@ -1,12 +1,11 @@
 package model
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
-
-	"golang.org/x/tools/go/ast/astutil"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
@@ -28,8 +27,37 @@ func (m *Model) Enclosing(pos token.Pos) []ast.Node {
 	if file == nil {
 		return nil
 	}
-	path, _ := astutil.PathEnclosingInterval(file, pos, pos+1)
+	path := []ast.Node{file}
+	for child := childAt(file, pos); child != nil; child = childAt(child, pos) {
+		path = append(path, child)
+	}
+	slices.Reverse(path)
 	return path
+}
+
+// childAt returns the child of parent that holds pos, or nil. Long lists are searched, not scanned.
+func childAt(parent ast.Node, pos token.Pos) (child ast.Node) {
+	switch parent := parent.(type) {
+	case *ast.File:
+		return elementAt(parent.Decls, pos)
+	case *ast.BlockStmt:
+		return elementAt(parent.List, pos)
+	}
+	ast.Inspect(parent, func(n ast.Node) bool {
+		if n != nil && n != parent && child == nil && n.Pos() <= pos && pos < n.End() {
+			child = n
+		}
+		return n == parent
+	})
+	return child
+}
+
+func elementAt[N ast.Node](list []N, pos token.Pos) ast.Node {
+	i, _ := slices.BinarySearchFunc(list, pos, func(n N, pos token.Pos) int { return cmp.Compare(n.End()-1, pos) })
+	if i < len(list) && list[i].Pos() <= pos {
+		return list[i]
+	}
+	return nil
 }
 
 // Innermost returns the innermost node of type N around pos, or the zero N.

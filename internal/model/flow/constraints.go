@@ -23,12 +23,13 @@ func (g *Graph) constrain(instr ssa.Instruction) {
 			g.connect(g.node(result), g.result(instr.Parent(), i))
 		}
 	case *ssa.Send:
-		g.node(instr.Chan)
+		g.sends(instr, instr.Chan)
 		g.escapeValue(instr.X)
 	case *ssa.Select:
 		for _, state := range instr.States {
 			g.node(state.Chan)
 			if state.Send != nil {
+				g.sends(instr, state.Chan)
 				g.escapeValue(state.Send)
 			}
 		}
@@ -150,13 +151,23 @@ func (g *Graph) call(site ssa.CallInstruction) {
 	for _, arg := range code.Args(call) {
 		g.node(arg)
 	}
-	if code.Builtin(call) != "" {
+	if name := code.Builtin(call); name != "" {
+		if name == "close" {
+			g.closes(site, call.Args[0])
+		}
 		g.unseenResults(site)
 		return
 	}
-	if effect := g.code.Summary(call).Effect; effect != known.Opaque {
-		g.knownCall(site, effect)
+	summary := g.code.Summary(call)
+	if summary.Effect != known.Opaque {
+		g.knownCall(site, summary.Effect)
 		return
+	}
+	for _, send := range summary.Sends {
+		g.sends(site, code.Args(call)[send.Param])
+	}
+	for _, param := range summary.Closes {
+		g.closes(site, code.Args(call)[param])
 	}
 	if fn, ok := call.Value.(*ssa.Function); ok {
 		g.link(site, g.code.Body(fn))
@@ -173,7 +184,9 @@ func (g *Graph) callEach(site ssa.CallInstruction, callee ssa.Value) {
 	var visit func(*Origin)
 	visit = func(o *Origin) {
 		switch {
-		case seen[o], o.Kind == Context && !site.Common().IsInvoke():
+		case seen[o]:
+		case o.Kind == Context && !site.Common().IsInvoke():
+			o.closers = append(o.closers, site)
 		case o.Kind == OnceFunc:
 			seen[o] = true
 			once, _ := code.CallOf(o.Value)

@@ -53,7 +53,8 @@ type Origin struct {
 	Returned []*ssa.Function
 	Leaked   Access
 
-	content *node
+	content          *node
+	senders, closers []ssa.Instruction
 }
 
 // A Set is a small set of origins.

@@ -33,11 +33,13 @@ type builder struct {
 	program  *Program
 	maxDepth int
 	budget   int
-	thread   *Thread
-	waiting  []func()
-	frames   []*Frame
-	runs     map[*Frame][]*run
-	cutOff   []*ssa.Function
+	// sketching leaves out the calls that only guard.
+	sketching bool
+	thread    *Thread
+	waiting   []func()
+	frames    []*Frame
+	runs      map[*Frame][]*run
+	cutOff    []*ssa.Function
 }
 
 // A run is the layout of a frame under the facts with which it was entered.

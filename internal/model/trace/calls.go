@@ -160,7 +160,7 @@ func (b *builder) callSeen(c cursor, f *Frame, site ssa.CallInstruction, t targe
 	isRoot := b.thread != f.Thread
 	followed := f.depth < b.maxDepth && f.running(t.fn) == nil && choices <= maxTargets
 	switch {
-	case followed && (isRoot || w >= concurrent || w == guarding && b.guardDepth(f) < maxGuardDepth || code.IsLoopBody(t.fn)):
+	case followed && (isRoot || w >= concurrent || w == guarding && !b.sketching && b.guardDepth(f) < maxGuardDepth || code.IsLoopBody(t.fn)):
 	case w >= concurrent:
 		if f.running(t.fn) == nil {
 			b.cutOff = append(b.cutOff, t.fn)

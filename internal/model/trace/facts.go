@@ -53,9 +53,17 @@ func (fs facts) with(x fact) facts {
 		if a.value == nil || b.value == nil {
 			return cmp.Compare(rankOf(a), rankOf(b))
 		}
-		return cmp.Or(cmp.Compare(a.frame.depth, b.frame.depth), cmp.Compare(a.value.Name(), b.value.Name()))
+		return cmp.Or(cmp.Compare(a.frame.depth, b.frame.depth), cmp.Compare(a.frame.program.number(a.value), b.frame.program.number(b.value)))
 	})
 	return fs
+}
+
+// number gives values an order.
+func (p *Program) number(v ssa.Value) int {
+	if p.numbers[v] == 0 {
+		p.numbers[v] = len(p.numbers) + 1
+	}
+	return p.numbers[v]
 }
 
 func rankOf(x fact) int {

@@ -15,7 +15,9 @@ var callDepths = []int{12, 6, 3, 1}
 
 const (
 	baseBudget     = 8000 // nodes for each entry
-	budgetPerBlock = 24   // and for each block of its own function and closures
+	sketchBudget   = 1500
+	sketchDepth    = 4
+	budgetPerBlock = 24 // and for each block of its own function and closures
 )
 
 // A Program holds the threads of one package.
@@ -31,6 +33,7 @@ type Program struct {
 	initial  map[initialKey][]*ssa.Store
 	weights  map[*ssa.Function]weight
 	tested   map[*ssa.Function]map[ssa.Value]*usage
+	numbers  map[ssa.Value]int
 	laidOut  map[*ssa.Function]bool
 	called   map[*ssa.Function]bool // as a callback, by a thread that passes it to unseen code
 	partial  map[*ssa.Function]bool // has a call that was not followed
@@ -51,6 +54,7 @@ func New(pkg *code.Package, graph *flow.Graph) *Program {
 		closures: map[*ssa.Function]*ssa.MakeClosure{},
 		initial:  map[initialKey][]*ssa.Store{},
 		tested:   map[*ssa.Function]map[ssa.Value]*usage{},
+		numbers:  map[ssa.Value]int{},
 		laidOut:  map[*ssa.Function]bool{},
 		partial:  map[*ssa.Function]bool{},
 		called:   map[*ssa.Function]bool{},
@@ -147,6 +151,15 @@ func (p *Program) Lay(fn *ssa.Function) *Thread {
 	}
 	p.cutOff = nil
 	p.Flow.Forget(fn)
+	return nil
+}
+
+// Sketch lays out fn for a summary, quickly: it follows few calls, and returns nil if even that is too much.
+func (p *Program) Sketch(fn *ssa.Function) *Thread {
+	b := &builder{program: p, maxDepth: sketchDepth, budget: sketchBudget, sketching: true}
+	if entry := b.build(fn); b.budget >= 0 {
+		return entry
+	}
 	return nil
 }
 
