@@ -37,7 +37,7 @@ var (
 	// AnnounceWords name a call that wakes such a waiter.
 	AnnounceWords = Vocabulary{"done", "fire", "broadcast", "signal", "notify"}
 	// CleanupWords name a call whose effect outlives the process.
-	CleanupWords = Vocabulary{"flush", "sync", "write", "save", "commit", "persist", "release", "remove", "unregister", "deregister", "graceful", "drain"}
+	CleanupWords = Vocabulary{"flush", "sync", "write", "save", "commit", "persist", "release", "deregister", "graceful"}
 	// LogWords name a call that only writes to a log.
 	LogWords = Vocabulary{
 		"log", "logf", "debug", "debugf", "debugln", "info", "infof", "infoln", "warn", "warnf", "warning", "warningf",

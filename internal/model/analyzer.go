@@ -77,12 +77,14 @@ func (r *Result) Inspect(visit func(m *Model, owns func(token.Pos) bool)) error 
 	r.guard(func() {
 		files := r.productionFiles()
 		if len(files) > 0 {
-			visit(r.productionModel(), func(pos token.Pos) bool { return pos.IsValid() && !isTest(r.fset, pos) })
+			r.productionModel().program.RenewBudgets()
+			visit(r.production, func(pos token.Pos) bool { return pos.IsValid() && !isTest(r.fset, pos) })
 		}
 		if len(files) < len(r.files) {
 			if r.tests == nil {
 				r.tests = r.newModel(r.files)
 			}
+			r.tests.program.RenewBudgets()
 			visit(r.tests, func(pos token.Pos) bool { return isTest(r.fset, pos) })
 		}
 	})

@@ -167,13 +167,14 @@ func (m *Model) Rounds(op *trace.Op, o *trace.Object, rest trace.Match) Count {
 // Tally returns how many of ops t and its descendants can run during the life of o,
 // with no rest in between. A guard that may let only one of them through is taken to do so.
 func (m *Model) Tally(t *trace.Thread, ops []*trace.Op, o *trace.Object, rest trace.Match) Count {
-	guarded := Filter(ops, func(op *trace.Op) bool { return op.Thread.Within(t) && m.mayRunOnce(op) })
+	guarded := Filter(ops, func(op *trace.Op) bool { return op.Thread.Within(t) && m.MayRunOnce(op) })
 	isGuarded := Among(guarded)
 	total := m.tally(t, Filter(ops, func(op *trace.Op) bool { return !isGuarded(op) }), o, rest)
 	return larger(total, Count{N: int64(min(len(guarded), 1))})
 }
 
-func (m *Model) mayRunOnce(op *trace.Op) bool {
+// MayRunOnce reports whether a Once, or a flag that its thread sets, may keep op from running again.
+func (m *Model) MayRunOnce(op *trace.Op) bool {
 	for f := range op.Sites() {
 		if f.Once != nil {
 			return true

@@ -32,18 +32,32 @@ func (m *Model) Made(ch *trace.Object, text string) report.Step {
 	return report.Step{}
 }
 
+// maxCopies bounds the ways to reach one instruction that are judged.
+const maxCopies = 8
+
 // Judge asks for a verdict on each operation, until its instruction has a default finding.
-func Judge(ops []*trace.Op, verdict func(*trace.Op) *report.Finding) []report.Finding {
+func (m *Model) Judge(ops []*trace.Op, verdict func(*trace.Op) *report.Finding) []report.Finding {
 	var findings []report.Finding
-	settled := map[token.Pos]bool{}
+	judged := map[token.Pos]int{}
 	for _, op := range ops {
-		if settled[op.Pos()] {
+		if judged[op.Pos()]++; judged[op.Pos()] > maxCopies {
 			continue
 		}
-		if finding := verdict(op); finding != nil {
+		if finding := m.WithinBudget(func() *report.Finding { return verdict(op) }); finding != nil {
 			findings = append(findings, *finding)
-			settled[op.Pos()] = !finding.Strict
+			if !finding.Strict {
+				judged[op.Pos()] = maxCopies
+			}
 		}
 	}
 	return findings
+}
+
+// WithinBudget returns a verdict, or nil if a budget ran out on the way to it.
+func (m *Model) WithinBudget(verdict func() *report.Finding) *report.Finding {
+	refusals := m.program.Refusals
+	if finding := verdict(); m.program.Refusals == refusals {
+		return finding
+	}
+	return nil
 }

@@ -163,3 +163,8 @@ func servesRequests(sig *types.Signature) bool {
 
 // InTest reports whether pos is in a test file.
 func (m *Model) InTest(pos token.Pos) bool { return isTest(m.Fset, pos) }
+
+// ChecksState reports whether a guard looks at a signal or at a variable, rather than at the answer of a call.
+func (m *Model) ChecksState(guard *trace.Op) bool {
+	return m.Probed(guard) != nil || len(guard.Test.Reads()) > 0
+}

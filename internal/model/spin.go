@@ -6,6 +6,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
@@ -16,9 +17,9 @@ func (m *Model) Spins(recv *trace.Op) bool {
 	if len(loops) == 0 || !recv.Blocks() && !m.IsSignal(recv.Object) || isSwitchedOff(recv) {
 		return false
 	}
-	again := recv.Choice()
+	again, ch := recv.Choice(), m.Source(recv.Object)
 	impossible := func(op *trace.Op) bool { return m.contradicts(op, recv) }
-	round := trace.Path{From: recv, Keep: recv.Object, Avoid: func(op *trace.Op) bool {
+	round := trace.Path{From: recv, Keep: ch, Avoid: func(op *trace.Op) bool {
 		return op == again || impossible(op) || m.pauses(op, recv)
 	}}
 	if !round.Reaches(again) {
@@ -29,9 +30,17 @@ func (m *Model) Spins(recv *trace.Op) bool {
 		if op == again || impossible(op) || !slices.ContainsFunc(loops, func(loop trace.Loop) bool { return loop.Has(op) }) {
 			return false
 		}
-		leaves := op.Kind != trace.Hidden && !(trace.Path{From: op, Keep: recv.Object, Avoid: impossible}).Reaches(again)
+		leaves := op.Kind != trace.Hidden && !(trace.Path{From: op, Keep: ch, Avoid: impossible}).Reaches(again)
 		return op.Kind == trace.Hidden || leaves && m.mayChange(op, recv, ops)
 	})
+}
+
+// Source returns the stream whose method hands out ch each time, or else ch.
+func (m *Model) Source(ch *trace.Object) *trace.Object {
+	if call := ch.Call(); call != nil && call.Call.Signature().Params().Len() == 0 && len(code.Args(call.Common())) == 1 {
+		return ch.Frame.Resolve(code.Args(call.Common())[0])
+	}
+	return ch
 }
 
 // isSwitchedOff reports whether recv's channel is a variable that the loop replaces, as with nil.
@@ -89,7 +98,9 @@ func (m *Model) mayChange(exit, recv *trace.Op, round []*trace.Op) bool {
 		return advances(exit, recv)
 	}
 	return slices.ContainsFunc(exit.Test.Reads(), func(read *trace.Object) bool {
-		changedElsewhere := read.Field != nil || read.Writes().Shared
+		changedElsewhere := read.Field != nil || read.Writes().Aliased || slices.ContainsFunc(read.Writes().Later, func(write code.Write) bool {
+			return write.Instr.Parent() != read.Value.Parent() && !recv.Thread.Runs(write.Instr.Parent())
+		})
 		return changedElsewhere || slices.ContainsFunc(round, func(op *trace.Op) bool {
 			return op.Kind == trace.Store && op.Object.Holds(read) || op.Kind == trace.Call
 		})

@@ -121,7 +121,7 @@ func (m *Model) stopOf(entry *trace.Thread, signals []*trace.Object) *known.Star
 			if code.IsFunc(result.Type()) && m.firesOneOf(handle, signals, firers) {
 				return start
 			}
-			if start.Stops = m.StopMethods(handle.Type(), firers); len(start.Stops) > 0 && m.isSoleHandle(handle, start.Stops) {
+			if start.Stops = m.StopMethods(handle.Type(), firers); !All(start.Stops, isNoStop) && m.isSoleHandle(handle, start.Stops) {
 				return start
 			}
 		}
@@ -134,6 +134,11 @@ func (m *Model) stopOf(entry *trace.Thread, signals []*trace.Object) *known.Star
 		}
 	}
 	return nil
+}
+
+// isNoStop reports whether a method that fires a signal does so as part of the work, not to end it.
+func isNoStop(method string) bool {
+	return !known.StopWords.In(method) && (known.JoinWords.In(method) || known.StartWords.In(method))
 }
 
 // leaks reports whether unseen code can fire a signal, other than the caller of fn.

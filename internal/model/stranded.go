@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
@@ -84,7 +85,9 @@ func (m *Model) departure(s *Stranding, reader *trace.Thread, joins trace.Match)
 			from.Keep = nil
 		}
 	}
-	owns := spawn != nil || ch.Maker() == reader
+	// A method that reads a field may be called again, unless it is the one that runs its receiver.
+	isFinal := reader.Role != trace.Entry || ch.Maker() != nil || ch.Field == nil || known.StartWords.In(reader.Frame.Func.Name())
+	owns := spawn != nil && isFinal || ch.Maker() == reader
 	if spawn != nil && len(s.Readers) == len(reads) {
 		isJoin := func(op *trace.Op) bool {
 			return op.Kind == trace.Wait && joins(op) && !op.Object.Origins().Exposed(flow.Any)
@@ -93,12 +96,13 @@ func (m *Model) departure(s *Stranding, reader *trace.Thread, joins trace.Match)
 			return Departure{Skip: trace.Skip{Turn: wait}, Owns: true, Waits: true}, true
 		}
 	}
-	for _, skip := range from.Skips(isRead) {
-		if m.isDeparture(skip.Turn, s, isRead, spawn != nil, owns) {
-			return Departure{Skip: skip, Owns: owns}, true
-		}
+	skips := Filter(from.Skips(isRead), func(skip trace.Skip) bool { return m.isDeparture(skip.Turn, s, isRead, spawn != nil, owns) })
+	if len(skips) == 0 {
+		return Departure{}, false
 	}
-	return Departure{}, false
+	// A timeout or cancellation explains more than some error on the way.
+	best := slices.IndexFunc(skips, func(skip trace.Skip) bool { return skip.Done == skips[0].Done && skip.Turn.Select != nil })
+	return Departure{Skip: skips[max(best, 0)], Owns: owns}, true
 }
 
 func firstOr(ops []*trace.Op) *trace.Op {

@@ -7,6 +7,8 @@ import (
 	"go/token"
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
@@ -22,13 +24,13 @@ var source string
 var Rule = rule.Rule{Name: "donespin", Source: source, Check: check}
 
 func check(m *model.Model) []report.Finding {
-	findings := model.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding {
+	findings := m.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding {
 		if m.IsSignal(recv.Object) {
 			return afterSignal(m, recv)
 		}
 		return afterClose(m, recv)
 	})
-	return append(findings, model.Judge(m.Ops(trace.Call), func(call *trace.Op) *report.Finding { return inCallee(m, call) })...)
+	return append(findings, m.Judge(m.Ops(trace.Call), func(call *trace.Op) *report.Finding { return inCallee(m, call) })...)
 }
 
 // afterSignal reports a loop that goes round again after a Done arm.
@@ -134,9 +136,12 @@ func closing(m *model.Model, recv *trace.Op) (closer *trace.Op, gets, strict boo
 		}
 		return nil, false, false
 	}
-	// Whoever supplies a channel may close it.
+	// Whoever supplies a channel may close it, and one that is opened with a context usually ends that way.
 	isSupplied := ch.Field != nil && m.Flow.Public(ch.Field) && ch.Field.Pkg() == m.Code.Types
-	return nil, isSupplied, true
+	isStream := slices.ContainsFunc(ch.Sources(), func(source *trace.Object) bool {
+		return source.Call() != nil && slices.ContainsFunc(source.Call().Call.Args, func(arg ssa.Value) bool { return known.IsContext(arg.Type()) })
+	})
+	return nil, isSupplied || isStream, true
 }
 
 // hasReadyExit reports whether another arm leaves the loop on a signal that the closer fires too.

@@ -15,32 +15,35 @@ import (
 // onSecondCall finds a method that closes a field of its receiver each time that it is called.
 func onSecondCall(m *model.Model, closing *trace.Op) *repeat {
 	entry, ch := closing.Thread.Root(), closing.Object
-	method := entry.Frame.Func
-	if ch.Field == nil || ch.Root() != entry.Frame.Receiver() || closing.Once() != nil || isReplaced(closing) || m.InTest(closing.Pos()) {
+	if ch.Field == nil || ch.Root() != entry.Frame.Receiver() || isReplaced(closing) || m.InTest(closing.Pos()) || closing.Thread.Role == trace.Callback {
 		return nil
 	}
-	guards := slices.Concat(m.Guards(closing), spawnGuards(m, closing))
-	inert := model.Filter(guards, func(guard *trace.Op) bool { return guard.Thread == entry && isInert(m, guard, closing) })
-	if len(inert) < len(guards) || closing.Thread.Role == trace.Callback || consumes(m, closing) {
+	method := entry.Frame.Func
+	if other := ownClose(m, closing); other != nil {
+		return &repeat{
+			first: other, second: closing,
+			how:   fmt.Sprintf("%s closes it as well as a caller of %s", m.ThreadName(other.Thread), method.Name()),
+			steps: []report.Step{m.Started(other.Thread), callOf(m, other, "it closes the channel through this call")},
+		}
+	}
+	if closing.Once() != nil || followsAnotherClose(closing) {
 		return nil
 	}
 	r := &repeat{first: closing, second: closing, how: "a second call of " + method.Name() + " closes it again"}
 	r.steps = []report.Step{callOf(m, closing, "this call closes it"), m.Started(closing.Thread)}
-	if flag := untestedFlag(entry, closing); flag != nil {
-		r.how = fmt.Sprintf("%s sets %s but does not test it, so a second call closes the channel again", method.Name(), m.Name(flag))
-		r.steps = append(r.steps, m.Step(flag, m.Name(flag)+" is set here"))
+	guards := slices.Concat(m.Guards(closing), spawnGuards(m, closing))
+	if guard := unsetFlag(m, closing, guards); guard != nil {
+		name := guard.Test.Subject().Name()
+		r.how = fmt.Sprintf("%s tests %s but does not set it, so a second call closes the channel again", method.Name(), name)
+		r.steps = append(r.steps, m.Step(guard, name+" is tested here"))
 		return r
 	}
-	for _, guard := range inert {
-		if flag := guard.Test.Subject(); guard.Test.IsZero() && code.IsBool(flag.Type()) && isSetBesideClose(m, flag, ch) {
-			r.how = fmt.Sprintf("%s tests %s but does not set it, so a second call closes the channel again", method.Name(), flag.Name())
-			r.steps = append(r.steps, m.Step(guard, flag.Name()+" is tested here"))
-			return r
-		}
+	if !model.All(guards, func(guard *trace.Op) bool { return isInert(guard, closing) }) {
+		return nil
 	}
-	if other := ownCall(m, closing); other != nil {
-		r.first, r.how = other, fmt.Sprintf("%s closes it as well as a caller of %s", m.ThreadName(other.Thread), method.Name())
-		r.steps = append(r.steps, m.Started(other.Thread), callOf(m, other, "the goroutine closes it through this call"))
+	if flag := untestedFlag(closing); flag != nil {
+		r.how = fmt.Sprintf("%s sets %s but does not test it, so a second call closes the channel again", m.Who(flag), m.Name(flag))
+		r.steps = append(r.steps, m.Step(flag, m.Name(flag)+" is set here"))
 		return r
 	}
 	// A watch may be stopped twice by contract.
@@ -51,22 +54,48 @@ func onSecondCall(m *model.Model, closing *trace.Op) *repeat {
 	return r
 }
 
-// consumes reports whether each run must first get something that may come only once.
-func consumes(m *model.Model, closing *trace.Op) bool {
-	return closing.Thread.Role == trace.Entry && closing.AlwaysAfter(func(op *trace.Op) bool {
-		return op.Kind == trace.Close && op.Object != closing.Object && op.Object.Owner == closing.Object.Owner
+// followsAnotherClose reports whether a second run would already panic at the close of a sibling field.
+func followsAnotherClose(closing *trace.Op) bool {
+	return closing.AlwaysAfter(func(op *trace.Op) bool {
+		return op.Kind == trace.Close && op.Object != closing.Object && op.Object.Owner == closing.Object.Owner && op.Frame == closing.Frame
 	})
 }
 
 // untestedFlag returns the write that records, in the channel's owner, that the method has run; or nil.
-func untestedFlag(entry *trace.Thread, closing *trace.Op) *trace.Op {
-	return entry.Find(func(op *trace.Op) bool {
-		if op.Kind != trace.Store || op.Object.Owner != closing.Object.Owner || !code.IsFlag(op.Object.Type()) {
-			return false
+func untestedFlag(closing *trace.Op) *trace.Op {
+	for op := closing; op != nil; op = op.Thread.Spawn {
+		flag := op.Thread.Find(func(write *trace.Op) bool {
+			if write.Kind != trace.Store || write.Object.Owner != closing.Object.Owner || !op.Frame.Within(write.Frame) {
+				return false
+			}
+			value, isConstant := code.Number(write.Value)
+			return isConstant && value != 0 && known.StateWords.In(write.Object.Name())
+		})
+		if flag != nil {
+			return flag
 		}
-		value, isConstant := code.Number(op.Value)
-		return isConstant && value != 0 && known.StateWords.In(op.Object.Name()) && (len(op.Held()) > 0 || op.Call() != nil)
+	}
+	return nil
+}
+
+// unsetFlag returns the guard on a flag that another close of the channel sets, and this one does not; or nil.
+func unsetFlag(m *model.Model, closing *trace.Op, guards []*trace.Op) *trace.Op {
+	changes := func(guard *trace.Op) bool {
+		if guard.Kind != trace.Branch || guard.Test.Basis()&(trace.Counter|trace.Outcome|trace.Ending) != 0 {
+			return true
+		}
+		writes := func(op *trace.Op) bool {
+			return op.Kind == trace.Store && slices.Contains(guard.Test.Reads(), op.Object)
+		}
+		return len(closing.Before(writes, nil)) > 0 || (trace.Path{From: closing}).To(writes) != nil
+	}
+	i := slices.IndexFunc(guards, func(guard *trace.Op) bool {
+		return isInert(guard, closing) && guard.Test.IsZero() && isSetBesideClose(m, guard.Test.Subject(), closing.Object)
 	})
+	if i < 0 || slices.ContainsFunc(guards, changes) {
+		return nil
+	}
+	return guards[i]
 }
 
 // isSetBesideClose reports whether another close of the channel records itself in flag.
@@ -78,14 +107,15 @@ func isSetBesideClose(m *model.Model, flag, ch *trace.Object) bool {
 	})
 }
 
-// ownCall returns a close of the same channel by one of the type's own goroutines, when closing is in its stop method.
-func ownCall(m *model.Model, closing *trace.Op) *trace.Op {
-	if closing.Thread.Role != trace.Entry || !model.IsStopName(closing.Thread.Frame.Func.Name()) {
+// ownClose returns a close of the same channel that the type makes by itself in the background, when closing is in its stop method.
+func ownClose(m *model.Model, closing *trace.Op) *trace.Op {
+	method := closing.Thread.Frame.Func
+	if closing.Thread.Role != trace.Entry || !model.IsStopName(method.Name()) {
 		return nil
 	}
 	for _, other := range m.On(closing.Object, trace.Close) {
-		isOwn := other.Thread.Role == trace.Goroutine && model.ThreadOwner(other.Thread) == model.ReceiverType(closing.Thread.Frame.Func)
-		if isOwn && other.Once() == nil && len(m.Guards(other)) == 0 && !isReplaced(other) {
+		isOwn := (other.Thread.Role == trace.Goroutine || other.Thread.Role == trace.Timer) && model.ThreadOwner(other.Thread) == model.ReceiverType(method)
+		if isOwn && other.Thread.Root() != closing.Thread && !isReplaced(other) && !excludeEachOther(m, closing, other) {
 			return other
 		}
 	}

@@ -23,7 +23,7 @@ func check(m *model.Model) []report.Finding {
 	// Two closes of one channel are one bug, which is reported at the first of them to be judged.
 	partners := map[token.Pos]bool{}
 	for _, judge := range []func(*model.Model, *trace.Op) *repeat{inSequence, inParallel, onSecondCall} {
-		findings = append(findings, model.Judge(m.Ops(trace.Close), func(closing *trace.Op) *report.Finding {
+		findings = append(findings, m.Judge(m.Ops(trace.Close), func(closing *trace.Op) *report.Finding {
 			if partners[closing.Pos()] || m.Recovers(closing) {
 				return nil
 			}
@@ -86,23 +86,25 @@ func inSequence(m *model.Model, second *trace.Op) *repeat {
 
 // isGuard matches what may keep second from running once first has.
 func isGuard(m *model.Model, first, second *trace.Op) trace.Match {
-	guards := model.Filter(m.Guards(second), func(guard *trace.Op) bool { return !isInert(m, guard, first) })
+	guards := model.Filter(m.Guards(second), func(guard *trace.Op) bool { return !isInert(guard, first) })
 	return model.Either(model.Among(guards), func(op *trace.Op) bool {
 		// The way round may also be barred by a test that comes after the first close.
-		return op.Kind == trace.Branch && op.Test.Basis()&trace.State != 0 && op.Opposite() != nil && !isInert(m, op, first) &&
+		return op.Kind == trace.Branch && op.Test.Basis()&trace.State != 0 && op.Opposite() != nil && !isInert(op, first) &&
 			!(trace.Path{From: op.Opposite(), Keep: second.Object}).Reaches(second)
 	})
 }
 
-// isInert reports whether a guard tests only variables that closing's thread never writes, so that it passes twice.
-func isInert(m *model.Model, guard, closing *trace.Op) bool {
-	if guard.Kind != trace.Branch || guard.Test.Basis()&(trace.Counter|trace.Outcome|trace.Ending) != 0 || !guard.Test.Subject().IsVariable() {
+// isInert reports whether a guard tests only a flag, or the channel, that its thread never writes, so that it passes twice.
+func isInert(guard, closing *trace.Op) bool {
+	if guard.Kind != trace.Branch {
 		return false
 	}
 	variable := guard.Test.Subject()
-	return !variable.Writes().Aliased && variable.Field != nil && closing.Thread.Find(func(op *trace.Op) bool {
-		return op.Kind == trace.Store && model.SameVariable(op.Object, variable)
-	}) == nil && (variable == closing.Object || code.IsBool(variable.Type()))
+	if variable.Field == nil || variable.Writes().Aliased || variable != closing.Object && !code.IsBool(variable.Type()) {
+		return false
+	}
+	writes := func(op *trace.Op) bool { return op.Kind == trace.Store && model.SameVariable(op.Object, variable) }
+	return guard.Thread.Find(writes) == nil && closing.Thread.Find(writes) == nil
 }
 
 func closesOf(m *model.Model, ch *trace.Object) []*trace.Op {

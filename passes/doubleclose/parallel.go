@@ -100,7 +100,7 @@ func excludeEachOther(m *model.Model, a, b *trace.Op) bool {
 // isRacy reports whether a guard only looks at the channel, or at a plain flag, so that two threads can pass it together.
 func isRacy(m *model.Model, guard *trace.Op, ch *trace.Object) bool {
 	if probed := m.Probed(guard); probed != nil {
-		return probed == ch || m.IsSignal(probed) && len(guard.Held()) == 0
+		return probed.MayBe(ch) && len(guard.Held()) == 0
 	}
 	subject := guard.Test.Subject()
 	return subject.IsVariable() && code.IsBool(subject.Type()) && len(guard.Held()) == 0

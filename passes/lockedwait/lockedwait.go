@@ -20,7 +20,7 @@ var Rule = rule.Rule{Name: "lockedwait", Source: source, Check: check}
 
 func check(m *model.Model) []report.Finding {
 	waits := slices.Concat(m.Ops(trace.Send), m.Ops(trace.Recv), m.Ops(trace.Wait))
-	return model.Judge(waits, func(wait *trace.Op) *report.Finding {
+	return m.Judge(waits, func(wait *trace.Op) *report.Finding {
 		if !wait.Blocks() || len(wait.Held()) == 0 || !model.All(wait.Rivals(), m.WaitsForSignal) {
 			return nil
 		}
@@ -111,7 +111,7 @@ func firersNeed(m *model.Model, wait, held *trace.Op) *trace.Op {
 // readersNeed returns a lock that every reader needs between two receives, or nil.
 func readersNeed(m *model.Model, send, held *trace.Op) *trace.Op {
 	capacity := m.Capacity(send.Object)
-	if send.Object.Origins().Exposed(flow.Receive) || capacity.Unbounded || send.Object.Maker() != nil && !capacity.IsZero() {
+	if send.Object.Origins().Exposed(flow.Receive) || capacity.Unbounded || send.Object.Maker() != nil && !capacity.IsZero() || m.MayRunOnce(send) {
 		return nil
 	}
 	var needed *trace.Op

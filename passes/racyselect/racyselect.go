@@ -25,7 +25,7 @@ var source string
 var Rule = rule.Rule{Name: "racyselect", Source: source, Check: check}
 
 func check(m *model.Model) []report.Finding {
-	return model.Judge(m.Ops(trace.Send), func(send *trace.Op) *report.Finding {
+	return m.Judge(m.Ops(trace.Send), func(send *trace.Op) *report.Finding {
 		for _, done := range model.Filter(send.Rivals(), m.WaitsForSignal) {
 			if finding := cmp.Or(dropsResult(m, send, done), acceptsAfterStop(m, send, done)); finding != nil {
 				return finding

@@ -2,6 +2,7 @@ package racyselect
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
@@ -27,7 +28,7 @@ func acceptsAfterStop(m *model.Model, send, done *trace.Op) *report.Finding {
 		finding.Strict = !m.IsOwnSignal(done.Object)
 		return finding
 	}
-	if !m.IsOwnSignal(done.Object) || code.IsSignal(send.Object.Type()) || len(m.Guards(send.Select)) > 0 {
+	if !m.IsOwnSignal(done.Object) || code.IsSignal(send.Object.Type()) || slices.ContainsFunc(m.Guards(send.Select), m.ChecksState) {
 		return nil
 	}
 	finding.Message = fmt.Sprintf("select can queue a value on %s although %s is closed, and nothing may ever take it", name, signal)

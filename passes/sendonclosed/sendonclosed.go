@@ -23,7 +23,7 @@ var source string
 var Rule = rule.Rule{Name: "sendonclosed", Source: source, Check: check}
 
 func check(m *model.Model) []report.Finding {
-	return model.Judge(m.Ops(trace.Send), func(send *trace.Op) *report.Finding {
+	return m.Judge(m.Ops(trace.Send), func(send *trace.Op) *report.Finding {
 		closes := m.Near(send, trace.Close)
 		if len(closes) == 0 || m.Recovers(send) {
 			return nil
@@ -58,7 +58,9 @@ func race(m *model.Model, send, closing *trace.Op) *report.Finding {
 		}
 		return finding
 	}
-	if !isSameChannel(send, closing) || isOrdered(m, send, closing) || isLockedOut(m, send, closing) {
+	// Nothing is known of when unseen code runs a callback.
+	isCallback := send.Thread.Role == trace.Callback || send.Thread.Role == trace.Entry && send.Thread.Frame.Func.Parent() != nil
+	if isCallback || !isSameChannel(send, closing) || isOrdered(m, send, closing) || isLockedOut(m, send, closing) {
 		return nil
 	}
 	finding.Message = fmt.Sprintf("send on %s can panic: %s closes it without waiting for the sender", name, m.Who(closing))
@@ -126,27 +128,29 @@ func isOrdered(m *model.Model, send, closing *trace.Op) bool {
 	return false
 }
 
-// isLockedOut reports whether the sender tests something under a lock that the closer takes, at or before its close.
+// isLockedOut reports whether a lock or an atomic claim keeps the send and the close apart.
 func isLockedOut(m *model.Model, send, closing *trace.Op) bool {
-	if len(m.Guards(send.Choice())) == 0 && !send.Object.Writes().Changes() {
+	guards := m.Guards(send.Choice())
+	if slices.ContainsFunc(m.Guards(closing), func(claim *trace.Op) bool {
+		return claim.Kind == trace.Branch && claim.Test.Subject().Effect() == known.AtomicUpdate &&
+			slices.ContainsFunc(guards, func(guard *trace.Op) bool { return guard.Instr == claim.Instr })
+	}) {
+		return true
+	}
+	if len(guards) == 0 && !send.Object.Writes().Changes() {
 		return false
 	}
-	return slices.ContainsFunc(send.Held(), func(lock *trace.Op) bool {
-		takes := func(op *trace.Op) bool { return op.Kind == trace.Lock && model.Contend(op, lock) }
-		return closing.Thread.Find(takes) != nil || closing.Thread.Root().Find(takes) != nil
-	})
+	// The closer must change what the sender tests, or close, under the sender's lock.
+	return closing.Thread.Find(func(op *trace.Op) bool {
+		tells := op == closing || op.Kind == trace.Store || op.Kind == trace.Close
+		return tells && len(send.Held()) > 0 && model.SharedLock(send, op) != nil && (op == closing || isTested(m, op, guards))
+	}) != nil
 }
 
 // earlyCheck returns the test with which the sender looks for what the closer does, or nil.
 func earlyCheck(m *model.Model, send, closing *trace.Op) *trace.Op {
-	for _, guard := range m.Guards(send.Choice()) {
-		marks := func(op *trace.Op) bool {
-			if probed := m.Probed(guard); probed != nil {
-				return (op.Kind == trace.Close || op.Kind == trace.Cancel) && op.Object.MayBe(probed)
-			}
-			return op.Kind == trace.Store && code.IsFlag(op.Object.Type()) && model.SameVariable(op.Object, guard.Test.Subject())
-		}
-		if closing.Thread.Find(marks) != nil {
+	for _, guard := range model.Filter(m.Guards(send.Choice()), isIdempotence(m)) {
+		if closing.Thread.Find(func(op *trace.Op) bool { return isTested(m, op, []*trace.Op{guard}) }) != nil {
 			return guard
 		}
 	}
@@ -163,4 +167,14 @@ func isIdempotence(m *model.Model) trace.Match {
 		return subject.IsVariable() && (code.IsBool(subject.Type()) || code.Chan(subject.Type()) != nil) ||
 			subject.Effect() == known.AtomicUpdate && code.IsBool(subject.Type())
 	}
+}
+
+// isTested reports whether one of the guards looks at what op changes.
+func isTested(m *model.Model, op *trace.Op, guards []*trace.Op) bool {
+	return slices.ContainsFunc(guards, func(guard *trace.Op) bool {
+		if probed := m.Probed(guard); probed != nil {
+			return (op.Kind == trace.Close || op.Kind == trace.Cancel) && op.Object.MayBe(probed)
+		}
+		return op.Kind == trace.Store && slices.ContainsFunc(guard.Test.Reads(), func(read *trace.Object) bool { return model.SameVariable(op.Object, read) })
+	})
 }

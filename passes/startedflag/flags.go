@@ -30,12 +30,16 @@ type guard struct {
 	open, action *trace.Op
 }
 
+// maxCopies bounds the sides and ways to reach one test that are looked at.
+const maxCopies = 4
+
 func flags(m *model.Model) []*flag {
 	var all []*flag
 	byField := map[*types.Var]*flag{}
+	copies := map[ssa.Instruction]int{}
 	for _, branch := range m.AllBranches() {
 		subject := branch.Test.Subject()
-		if subject.Field == nil || !code.IsFlag(subject.Type()) || m.Flow.Public(subject.Field) || subject.Field.Exported() || branch.Opposite() == nil {
+		if subject.Field == nil || !isLocalTo(branch) || !code.IsFlag(subject.Type()) || m.Flow.Public(subject.Field) || subject.Field.Exported() || branch.Opposite() == nil {
 			continue
 		}
 		f := byField[subject.Field]
@@ -43,7 +47,7 @@ func flags(m *model.Model) []*flag {
 			f = newFlag(subject)
 			byField[subject.Field], all = f, append(all, f)
 		}
-		if !f.writes.Aliased && !m.InTest(subject.Field.Pos()) {
+		if copies[branch.Instr]++; copies[branch.Instr] <= maxCopies && !f.writes.Aliased && !m.InTest(subject.Field.Pos()) {
 			f.guards = append(f.guards, guard{branch, controlled(branch)})
 		}
 	}
@@ -51,6 +55,17 @@ func flags(m *model.Model) []*flag {
 		slices.SortStableFunc(f.guards, func(a, b guard) int { return cmp.Compare(b.rank(), a.rank()) })
 	}
 	return all
+}
+
+// isLocalTo reports whether a branch is in its thread's own function, or close to it.
+// A test that is deep in some callee does not guard that thread.
+func isLocalTo(branch *trace.Op) bool {
+	const maxDepth = 3
+	depth := 0
+	for range branch.Sites() {
+		depth++
+	}
+	return depth <= maxDepth || !branch.Test.Subject().Writes().Changes()
 }
 
 func newFlag(subject *trace.Object) *flag {
@@ -66,6 +81,10 @@ func newFlag(subject *trace.Object) *flag {
 
 func (f *flag) isWrite(op *trace.Op) bool {
 	return op.Kind == trace.Store && op.Object.Field == f.field
+}
+
+func (f *flag) isTest(op *trace.Op) bool {
+	return op.Kind == trace.Branch && slices.ContainsFunc(op.Test.Reads(), func(read *trace.Object) bool { return read.Field == f.field })
 }
 
 func (f *flag) isSet(op *trace.Op) bool {
@@ -110,6 +129,12 @@ func (g guard) rank() int {
 }
 
 func (g guard) opensOnZero() bool { return g.open.Test.IsZero() }
+
+// guardsStart reports whether the guard is there to prevent a second start, not a start after a stop.
+func (g guard) guardsStart() bool {
+	name := g.open.Test.Subject().Field.Name()
+	return !known.SignalWords.In(name) && (g.refuses() || known.StartWords.In(g.open.Thread.Frame.Func.Name()))
+}
 
 // refuses reports whether the other side of the guard returns an error at once.
 func (g guard) refuses() bool {

@@ -26,7 +26,7 @@ func check(m *model.Model) []report.Finding {
 	var findings []report.Finding
 	for _, f := range flags(m) {
 		for _, judge := range []func(*model.Model, *flag) *report.Finding{setOnCopy, neverSet, setTooLate, setOnSomePaths} {
-			if finding := judge(m, f); finding != nil {
+			if finding := m.WithinBudget(func() *report.Finding { return judge(m, f) }); finding != nil {
 				findings = append(findings, *finding)
 				break
 			}
@@ -137,22 +137,21 @@ func isWork(op *trace.Op) bool {
 
 // testsAgain reports whether the goroutine makes a test of its own, or the starter waits for it.
 func testsAgain(g guard, f *flag) bool {
-	return g.action.Child.Find(func(op *trace.Op) bool {
-		return op.Kind == trace.Branch && slices.ContainsFunc(op.Test.Reads(), func(read *trace.Object) bool { return read.Field == f.field })
-	}) != nil || (trace.Path{From: g.action}).To(func(op *trace.Op) bool { return op.Kind == trace.Recv || op.Kind == trace.Wait }) != nil
+	return g.action.Child.Find(f.isTest) != nil || (trace.Path{From: g.action}).To(func(op *trace.Op) bool { return op.Kind == trace.Recv || op.Kind == trace.Wait }) != nil
 }
 
 // setOnSomePaths reports a start that leaves the flag unset, when another one behind the same flag sets it.
 func setOnSomePaths(m *model.Model, f *flag) *report.Finding {
 	for _, g := range f.guards {
-		if g.action == nil || g.action.Child == nil || !g.opensOnZero() || !g.isLifecycle(m) {
+		if g.action == nil || g.action.Child == nil || !g.opensOnZero() || !g.isLifecycle(m) || !g.guardsStart() {
 			continue
 		}
 		i := slices.IndexFunc(f.guards, func(other guard) bool { return setsAndStarts(other, f) && isSameStart(g, other) })
 		if i < 0 {
 			continue
 		}
-		unset := trace.Path{From: g.open, Avoid: f.isWrite}
+		// A second test of the flag may find that it needs no write.
+		unset := trace.Path{From: g.open, Avoid: func(op *trace.Op) bool { return f.isWrite(op) || f.isTest(op) }}
 		for _, spawn := range unset.All(isLaunch) {
 			leave := (trace.Path{From: spawn, Avoid: f.isWrite}).To(func(op *trace.Op) bool { return op.Kind == trace.Exit })
 			if leave == nil || spawn.Child.Find(f.isWrite) != nil || !succeeds(spawn, f) {

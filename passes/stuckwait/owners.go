@@ -1,11 +1,13 @@
 package stuckwait
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
@@ -15,8 +17,8 @@ import (
 
 // stoppedClock reports a goroutine that waits on a timer or ticker as if stopping it closed its channel.
 func stoppedClock(m *model.Model, recv *trace.Op) *report.Finding {
-	clock := recv.Object.Owner
-	if !code.IsClock(recv.Object.Type()) || clock == nil || recv.Thread.Role != trace.Goroutine {
+	clock := cmp.Or(recv.Object.Owner, m.Source(recv.Object))
+	if !code.IsClock(recv.Object.Type()) || !known.HasMethod(clock.Type(), "Stop") || recv.Thread.Role != trace.Goroutine {
 		return nil
 	}
 	// A loop with another way out leaves at the next tick, but none comes after Stop.
@@ -28,7 +30,7 @@ func stoppedClock(m *model.Model, recv *trace.Op) *report.Finding {
 	return &report.Finding{
 		Pos:     m.At(recv),
 		Message: fmt.Sprintf("receive from %s blocks forever once it is stopped: Stop does not close the channel", name),
-		Steps:   []report.Step{m.Started(recv.Thread), {Pos: m.Start(stop.Pos()), Text: "it is stopped here"}},
+		Steps:   []report.Step{m.Started(recv.Thread), {Pos: m.Start(stop.Pos()), Text: "it is stopped, or handed out to be stopped, here"}},
 		Advice:  "select on a done channel as well, and close that where the timer is stopped",
 		Strict:  m.OncePerProcess(recv.Thread.Spawn),
 	}
@@ -46,6 +48,9 @@ func stopOf(m *model.Model, clock *trace.Object, recv *trace.Op) ssa.Instruction
 		return nil
 	}
 	for _, stop := range slices.Concat(custody.Stops, custody.Handovers) {
+		if _, isReturned := stop.(*ssa.Return); isReturned && clock.Field == nil {
+			return stop
+		}
 		call, ok := stop.(ssa.CallInstruction)
 		if ok && code.Callee(call.Common()) != nil && code.Callee(call.Common()).Name() == "Stop" && !recv.Thread.Runs(stop.Parent()) && !resets(stop.Parent()) {
 			return stop

@@ -22,17 +22,17 @@ var Rule = rule.Rule{Name: "stuckwait", Source: source, Check: check}
 
 func check(m *model.Model) []report.Finding {
 	return slices.Concat(
-		model.Judge(m.Ops(trace.Wait), func(wait *trace.Op) *report.Finding {
+		m.Judge(m.Ops(trace.Wait), func(wait *trace.Op) *report.Finding {
 			return cmp.Or(skippedDone(m, wait), closedTooLate(m, wait))
 		}),
-		model.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding {
+		m.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding {
 			if recv.Select != nil {
 				return nil
 			}
 			return cmp.Or(stoppedClock(m, recv), unanswered(m, recv))
 		}),
-		model.Judge(m.Ops(trace.Close), func(closing *trace.Op) *report.Finding { return skippedClose(m, closing) }),
-		model.Judge(m.Ops(trace.Spawn), func(spawn *trace.Op) *report.Finding { return endlessLoop(m, spawn) }),
+		m.Judge(m.Ops(trace.Close), func(closing *trace.Op) *report.Finding { return skippedClose(m, closing) }),
+		m.Judge(m.Ops(trace.Spawn), func(spawn *trace.Op) *report.Finding { return endlessLoop(m, spawn) }),
 	)
 }
 
@@ -133,6 +133,9 @@ func unanswered(m *model.Model, recv *trace.Op) *report.Finding {
 		}
 		threads = model.ThreadsOf(needed)
 	}
+	if len(threads) == 1 && threads[0].Role == trace.Callback { // the callback stands for the call that it is passed to
+		needed, threads = []*trace.Op{threads[0].Spawn}, []*trace.Thread{threads[0].Parent()}
+	}
 	if len(threads) != 1 || threads[0].Role != trace.Goroutine || threads[0] == recv.Thread {
 		return nil
 	}
@@ -141,6 +144,9 @@ func unanswered(m *model.Model, recv *trace.Op) *report.Finding {
 	if s, ok := skip(m, t, model.Among(needed)); ok && !warnsFirst(m, s, recv) && !m.Multiple(t, ch) || ok && verb == "sending" && isCounted(recv) && !warnsFirst(m, s, recv) {
 		finding.Message = fmt.Sprintf("receive from %s can block forever: %s returns%s without %s", name, m.ThreadName(t), m.Reason(s.Turn), verb)
 		finding.Steps = append(finding.Steps, m.Step(cmp.Or(s.Leave, s.Turn), "it returns here"))
+		// An unseen caller may know not to ask once the goroutine has been stopped, unless there is a check for that.
+		isAfterStop := t.SpawnIn(recv.Thread) == nil && s.Turn.Kind != trace.Branch || t.SpawnIn(recv.Thread) == nil && m.Notices(s.Turn) != nil
+		finding.Strict = finding.Strict || isAfterStop && recv.Thread.Role == trace.Entry && !slices.ContainsFunc(m.Guards(recv), m.ChecksState)
 		finding.Advice = "close the channel in a defer of the goroutine, or select on the signal that ends it"
 		finding.Fix = fixClose(m, recv.Pos(), needed)
 		return finding

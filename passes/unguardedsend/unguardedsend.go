@@ -20,7 +20,7 @@ var source string
 var Rule = rule.Rule{Name: "unguardedsend", Source: source, Check: check}
 
 func check(m *model.Model) []report.Finding {
-	findings := model.Judge(m.Ops(trace.Send), func(send *trace.Op) *report.Finding {
+	findings := m.Judge(m.Ops(trace.Send), func(send *trace.Op) *report.Finding {
 		if !send.Blocks() || !model.All(send.Rivals(), m.WaitsForSignal) || m.Recovers(send) && len(m.On(send.Object, trace.Close)) > 0 {
 			return nil
 		}
@@ -29,7 +29,7 @@ func check(m *model.Model) []report.Finding {
 		}
 		return handedOut(m, send)
 	})
-	return append(findings, model.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding { return abandonedStream(m, recv) })...)
+	return append(findings, m.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding { return abandonedStream(m, recv) })...)
 }
 
 // stranded reports a send whose readers can all leave.
@@ -76,7 +76,9 @@ func isStrict(m *model.Model, s *model.Stranding) bool {
 	if slices.ContainsFunc(s.Departures, func(d model.Departure) bool { return d.Waits }) {
 		return false
 	}
-	if slices.ContainsFunc(s.Departures, func(d model.Departure) bool { return d.Owns }) || len(s.Departures) == 0 {
+	isOwned := slices.ContainsFunc(s.Departures, func(d model.Departure) bool { return d.Owns }) &&
+		model.All(s.Departures, func(d model.Departure) bool { return d.Owns || d.Turn.Thread.Root() == send.Thread.Root() })
+	if isOwned || len(s.Departures) == 0 {
 		made := m.On(send.Object, trace.Make)
 		return len(made) > 0 && model.All(made, m.OncePerProcess) || m.InTest(send.Pos())
 	}

@@ -24,7 +24,7 @@ var source string
 var Rule = rule.Rule{Name: "unjoined", Source: source, Check: check}
 
 func check(m *model.Model) []report.Finding {
-	return model.Judge(m.Ops(trace.Spawn), func(spawn *trace.Op) *report.Finding {
+	return m.Judge(m.Ops(trace.Spawn), func(spawn *trace.Op) *report.Finding {
 		if spawn.Child.Role != trace.Goroutine || m.InTest(spawn.Pos()) {
 			return nil
 		}
@@ -49,7 +49,7 @@ func workers(m *model.Model, t *trace.Thread) []worker {
 	var busy, idle []worker
 	for _, op := range t.Ops {
 		signal := m.Signal(op)
-		if signal == nil && op.Kind == trace.Call && op.Callee() != nil && known.StartWords.In(op.Callee().Name()) {
+		if signal == nil && op.Kind == trace.Call {
 			signal = m.SignalArg(op)
 		}
 		if signal == nil || op.Kind == trace.Branch && op.Test.Context() == nil {
@@ -101,12 +101,11 @@ func returnsError(fn *types.Func) bool {
 
 // leftByStarter reports a goroutine that its starter leaves behind when it returns on cancellation.
 func leftByStarter(m *model.Model, spawn *trace.Op) *report.Finding {
-	starter := spawn.Thread
 	for _, w := range workers(m, spawn.Child) {
 		joins := m.Joins(w.notice)
 		for _, wait := range (trace.Path{From: spawn, Avoid: joins}).All(m.WaitsForSignal) {
 			owner := commonFrame(spawn, wait)
-			if owner == nil || !isCancellation(m, wait, owner) || !tellsToEnd(m, wait, w) || starter.Find(joins) != nil {
+			if owner == nil || !isCancellation(m, wait, owner) || !tellsToEnd(m, wait, w) || (trace.Path{From: wait}).To(joins) != nil {
 				continue
 			}
 			leave := (trace.Path{From: wait, Avoid: isWait}).To(func(op *trace.Op) bool { return op.Kind == trace.Return && op.Frame == owner })
@@ -148,19 +147,24 @@ func tellsToEnd(m *model.Model, wait *trace.Op, w worker) bool {
 	return m.Ends(wait.Object, w.signal) || (trace.Path{From: wait}).To(model.Among(m.Firers(w.signal))) != nil
 }
 
-// handsOutJoin reports whether the worker announces its end to someone else, who may wait for it.
+// handsOutJoin reports whether the worker always announces its end to someone, who may wait for it.
 func handsOutJoin(m *model.Model, w worker) bool {
-	return w.thread.Group != nil && (w.thread.Group.Origins().Exposed(flow.Any) || len(m.On(w.thread.Group, trace.Wait)) > 0) ||
-		(trace.Path{From: w.notice}).To(func(op *trace.Op) bool {
-			switch op.Kind {
-			case trace.Done:
-				return op.Object.Origins().Exposed(flow.Any) || len(m.On(op.Object, trace.Wait)) > 0
-			case trace.Close:
-				return op.Object.Origins().Exposed(flow.Receive) || len(m.On(op.Object, trace.Recv)) > 0
-			default:
-				return op.Kind == trace.Call && op.Callee() != nil && known.AnnounceWords.In(op.Callee().Name())
-			}
-		}) != nil
+	isAwaited := func(o *trace.Object, by trace.Kind) bool {
+		return o.Origins().Exposed(flow.Receive) || len(m.On(o, by)) > 0
+	}
+	if w.thread.Group != nil && isAwaited(w.thread.Group, trace.Wait) {
+		return true
+	}
+	return !(trace.Path{From: w.notice, Avoid: func(op *trace.Op) bool {
+		switch op.Kind {
+		case trace.Done:
+			return isAwaited(op.Object, trace.Wait)
+		case trace.Close, trace.Send:
+			return isAwaited(op.Object, trace.Recv)
+		default:
+			return op.Kind == trace.Call && op.Callee() != nil && known.AnnounceWords.In(op.Callee().Name())
+		}
+	}}).Ends()
 }
 
 // leftByStopper reports a goroutine that its owner's stop method tells to end, and does not wait for.

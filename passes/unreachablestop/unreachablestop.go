@@ -37,8 +37,8 @@ func check(m *model.Model) []report.Finding {
 	}
 	signalled := slices.Concat(m.Ops(trace.Spawn), m.Ops(trace.Call))
 	return slices.Concat(findings,
-		model.Judge(signalled, func(op *trace.Op) *report.Finding { return cmp.Or(lostSignal(m, op), skippedWatchStop(m, op)) }),
-		model.Judge(m.Ops(trace.Defer), func(op *trace.Op) *report.Finding { return deferredForever(m, op) }),
+		m.Judge(signalled, func(op *trace.Op) *report.Finding { return cmp.Or(lostSignal(m, op), skippedWatchStop(m, op)) }),
+		m.Judge(m.Ops(trace.Defer), func(op *trace.Op) *report.Finding { return deferredForever(m, op) }),
 	)
 }
 

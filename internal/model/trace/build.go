@@ -14,6 +14,8 @@ const maxVariants = 6
 
 // A node is an operation, or the start of a block, under one set of facts.
 type node struct {
+	thread     *Thread
+	id         int
 	op         *Op
 	frame      *Frame
 	block      *ssa.BasicBlock
@@ -64,7 +66,7 @@ func (b *builder) build(fn *ssa.Function) *Thread {
 // start queues the layout of a thread, so that threads are built one at a time.
 func (b *builder) start(t *Thread, from *Frame, body func(cursor) []cursor) {
 	b.waiting = append(b.waiting, func() {
-		b.thread = t
+		b.thread, t.program = t, b.program
 		t.start = b.newNode(nil)
 		ends := body(cursor{at: t.start})
 		if len(ends) == 0 {
@@ -84,7 +86,8 @@ func (b *builder) start(t *Thread, from *Frame, body func(cursor) []cursor) {
 
 func (b *builder) newNode(op *Op) *node {
 	b.budget--
-	n := &node{op: op}
+	n := &node{thread: b.thread, id: b.thread.size, op: op}
+	b.thread.size++
 	if op != nil {
 		op.nodes = append(op.nodes, n)
 	}

@@ -235,6 +235,9 @@ func (o *Object) Type() types.Type {
 	case o.IsVariable():
 		return code.Pointee(o.Value.Type())
 	}
+	if element, ok := o.Value.(*ssa.IndexAddr); ok {
+		return code.Pointee(element.Type())
+	}
 	if tuple, ok := o.Value.Type().(*types.Tuple); ok {
 		for result := range tuple.Variables() {
 			if known.IsContext(result.Type()) {

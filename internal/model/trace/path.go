@@ -44,18 +44,41 @@ func renews(o *Object) func(*node) bool {
 
 // walk visits the nodes after the starts, nearest first, and goes on from those for which visit returns true.
 func walk(starts []*node, step func(*node) []*node, visit func(*node) bool) {
-	seen := map[*node]bool{}
+	if len(starts) == 0 || !starts[0].thread.mayWalk() {
+		return
+	}
+	t := starts[0].thread
+	seen := make([]uint64, t.size/64+1)
 	queue := slices.Clone(starts)
 	for i := 0; i < len(queue); i++ {
 		for _, n := range step(queue[i]) {
-			if !seen[n] {
-				seen[n] = true
+			if word, bit := n.id/64, uint64(1)<<(n.id%64); seen[word]&bit == 0 {
+				seen[word] |= bit
 				if visit(n) {
 					queue = append(queue, n)
 				}
 			}
 		}
 	}
+	t.walked += len(queue)
+}
+
+// Each rule may walk over each thread this many times, or this many nodes if that is more.
+const (
+	walksPerThread = 150
+	nodesPerThread = 50_000
+)
+
+func (t *Thread) mayWalk() bool {
+	if t.round != t.program.round {
+		t.round, t.walked = t.program.round, 0
+	}
+	if t.walked <= max(walksPerThread*t.size, nodesPerThread) {
+		return true
+	}
+	t.program.Refusals++
+	t.program.skip(t.Root().Frame.Func)
+	return false
 }
 
 func forward(n *node) []*node  { return n.next }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -26,7 +27,10 @@ type Program struct {
 	Flow *flow.Graph
 	// Skipped lists the entries that exceeded their budget.
 	Skipped []*ssa.Function
+	// Refusals counts the walks that were refused for a budget. An answer is void if it rose meanwhile.
+	Refusals int
 
+	round    int
 	globals  *Frame
 	detached map[*ssa.Function]*Frame
 	closures map[*ssa.Function]*ssa.MakeClosure
@@ -128,13 +132,11 @@ func (p *Program) Entries() []*Thread {
 
 // Lay lays out fn as an entry. It returns nil if that cannot be done within the budget.
 func (p *Program) Lay(fn *ssa.Function) *Thread {
-	for attempt, depth := range callDepths {
+	for _, depth := range callDepths {
 		b := &builder{program: p, maxDepth: depth, budget: baseBudget + budgetPerBlock*countBlocks(fn)}
 		entry := b.build(fn)
 		if b.budget < 0 {
-			if attempt == 0 {
-				p.Skipped = append(p.Skipped, fn)
-			}
+			p.skip(fn)
 			continue
 		}
 		p.cutOff = b.cutOff
@@ -153,6 +155,15 @@ func (p *Program) Lay(fn *ssa.Function) *Thread {
 	p.Flow.Forget(fn)
 	return nil
 }
+
+func (p *Program) skip(fn *ssa.Function) {
+	if !slices.Contains(p.Skipped, fn) {
+		p.Skipped = append(p.Skipped, fn)
+	}
+}
+
+// RenewBudgets gives the next rule its own budget for walks, so that its findings do not depend on the other rules.
+func (p *Program) RenewBudgets() { p.round++ }
 
 // Sketch lays out fn for a summary, quickly: it follows few calls, and returns nil if even that is too much.
 func (p *Program) Sketch(fn *ssa.Function) *Thread {

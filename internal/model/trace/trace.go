@@ -39,8 +39,12 @@ type Thread struct {
 	Group *Object
 	Ops   []*Op
 
-	start *node
-	locks map[*Op][]*Op
+	program *Program
+	start   *node
+	size    int // in nodes
+	walked  int // nodes, in this round
+	round   int
+	locks   map[*Op][]*Op
 }
 
 // Parent returns the thread that starts t, or nil.
