@@ -1,0 +1,3 @@
+module example.com/leaky-operator
+
+go 1.26.0
