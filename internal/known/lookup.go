@@ -54,6 +54,19 @@ func StartsIn(pkgPath, name string) bool {
 // HandleStops returns the stop methods of a library type that is often passed between packages, or nil.
 func HandleStops(pkgPath, typeName string) []string { return handles[pkgPath+"."+typeName] }
 
+// InterruptedBy returns the method whose mere beginning makes a blocking method return, or "".
+func InterruptedBy(method *types.Func) string {
+	if method.Pkg() == nil {
+		return ""
+	}
+	return interrupted[method.Pkg().Path()+"."+Name(method)]
+}
+
+// NeverReady reports whether a library's variable is a channel that is never closed.
+func NeverReady(variable types.Object) bool {
+	return variable != nil && variable.Pkg() != nil && slices.Contains(neverReady, variable.Pkg().Path()+"."+variable.Name())
+}
+
 // ClosedBy returns the method that closes a library's channel field, or "".
 func ClosedBy(field *types.Var) string {
 	if field.Pkg() == nil {

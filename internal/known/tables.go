@@ -139,6 +139,16 @@ var handles = map[string][]string{
 	"k8s.io/client-go/tools/record.EventBroadcaster": {"Shutdown"},
 }
 
+// interrupted lists the methods that return as soon as another one begins, before that has finished.
+var interrupted = map[string]string{
+	"net/http.Server.ListenAndServe":    "Shutdown",
+	"net/http.Server.ListenAndServeTLS": "Shutdown",
+	"net/http.Server.Serve":             "Shutdown",
+	"net/http.Server.ServeTLS":          "Shutdown",
+}
+
+var neverReady = []string{"k8s.io/apimachinery/pkg/util/wait.NeverStop"}
+
 // closedFields lists channel fields that their library closes, and the method that does so.
 var closedFields = map[string]string{
 	"github.com/fsnotify/fsnotify.Events": "Close",

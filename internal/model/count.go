@@ -181,6 +181,9 @@ func (m *Model) MayRunOnce(op *trace.Op) bool {
 		}
 	}
 	return slices.ContainsFunc(m.Guards(op), func(guard *trace.Op) bool {
+		if guard.Kind == trace.Branch && guard.Test.Subject().Call() != nil && code.Builtin(guard.Test.Subject().Call().Common()) == "recover" {
+			return true // it stands in for what the panic has skipped
+		}
 		return guard.Kind == trace.Branch && slices.ContainsFunc(guard.Test.Reads(), func(read *trace.Object) bool {
 			return code.IsFlag(read.Type()) && op.Thread.Find(func(other *trace.Op) bool { return other.Kind == trace.Store && other.Object == read }) != nil
 		})

@@ -103,7 +103,7 @@ func (m *Model) OncePerProcess(op *trace.Op) bool {
 		if op.Thread.Role == trace.Entry {
 			return m.isProcessEntry(op.Thread.Frame.Func)
 		}
-		if op.Thread.Role == trace.Callback && isHandler(op.Thread.Frame) {
+		if op.Thread.Role == trace.Callback && ServesRequests(op.Thread) {
 			break
 		}
 	}
@@ -150,7 +150,10 @@ func (m *Model) isProcessEntry(fn *ssa.Function) bool {
 	return isCommand && !servesRequests(fn.Signature) || m.InTest(fn.Pos())
 }
 
-func isHandler(f *trace.Frame) bool { return f != nil && servesRequests(f.Func.Signature) }
+// ServesRequests reports whether t is a handler or reconciler, which runs again for each request.
+func ServesRequests(t *trace.Thread) bool {
+	return t.Role != trace.Goroutine && t.Frame != nil && (servesRequests(t.Frame.Func.Signature) || t.Frame.Func.Name() == "Reconcile")
+}
 
 func servesRequests(sig *types.Signature) bool {
 	for param := range sig.Params().Variables() {
@@ -164,7 +167,11 @@ func servesRequests(sig *types.Signature) bool {
 // InTest reports whether pos is in a test file.
 func (m *Model) InTest(pos token.Pos) bool { return isTest(m.Fset, pos) }
 
-// ChecksState reports whether a guard looks at a signal or at a variable, rather than at the answer of a call.
+// ChecksState reports whether a guard looks at a signal, or at a variable that concurrent code writes.
 func (m *Model) ChecksState(guard *trace.Op) bool {
-	return m.Probed(guard) != nil || len(guard.Test.Reads()) > 0
+	return m.Probed(guard) != nil || slices.ContainsFunc(guard.Test.Reads(), func(read *trace.Object) bool {
+		return read.Writes().Aliased || slices.ContainsFunc(read.Writes().Later, func(write code.Write) bool {
+			return m.program.Concurrent(write.Instr.Parent()) || known.IsAtomic(read.Type())
+		})
+	})
 }

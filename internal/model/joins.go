@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -15,7 +16,9 @@ const maxRelays = 4
 func (m *Model) Joins(op *trace.Op) trace.Match {
 	joins, told := map[*trace.Op]bool{}, map[*trace.Op]bool{}
 	isJoin := func(other *trace.Op) bool { return joins[other] || m.waitsUnseen(other) }
-	news := Filter(op.Thread.Ops, func(other *trace.Op) bool { return other != op && announces(other) && follows(other, op) })
+	news := Filter(op.Thread.Ops, func(other *trace.Op) bool {
+		return other != op && (announces(other) || m.takesRequest(other, op)) && follows(other, op)
+	})
 	finished := []*trace.Thread{op.Thread}
 
 	for range maxRelays {
@@ -52,6 +55,11 @@ func announces(op *trace.Op) bool {
 	return op.Kind == trace.Done || op.Kind == trace.Close || op.Kind == trace.Send || op.Kind == trace.Cancel
 }
 
+// takesRequest reports whether recv takes a token or a stop request, which lets its sender go on.
+func (m *Model) takesRequest(recv, after *trace.Op) bool {
+	return recv.Kind == trace.Recv && recv.Choice() != after && recv.Received() == nil && len(recv.Object.Origins().Senders()) > 0
+}
+
 // follows reports whether an announcement shows that op is over. A Done in a loop does, because it is counted.
 func follows(announcement, op *trace.Op) bool {
 	return !(trace.Path{From: announcement}).Reaches(op) || announcement.Kind == trace.Done && (trace.Path{From: op}).Reaches(announcement)
@@ -61,6 +69,11 @@ func follows(announcement, op *trace.Op) bool {
 func (m *Model) awaiting(announcement *trace.Op, told map[*trace.Op]bool) []*trace.Op {
 	if announcement.Kind == trace.Done {
 		return m.On(announcement.Object, trace.Wait)
+	}
+	if announcement.Kind == trace.Recv {
+		return Filter(m.On(announcement.Object, trace.Send), func(send *trace.Op) bool {
+			return send.Blocks() && (m.Capacity(send.Object).IsZero() || len(send.Loops()) > 0 && !(trace.Path{From: send}).Reaches(cmp.Or(announcement.Thread.SpawnIn(send.Thread), announcement)))
+		})
 	}
 	if announcement.Kind == trace.Send { // the receives are taken to be counted
 		return m.On(announcement.Object, trace.Recv)

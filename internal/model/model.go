@@ -8,6 +8,7 @@
 package model
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -132,14 +133,26 @@ func (m *Model) On(o *trace.Object, kinds ...trace.Kind) []*trace.Op {
 // Near is like On for the object of op, but keeps one copy of each instruction
 // that is laid out under several entries: the one under op's own entry, if there is one.
 func (m *Model) Near(op *trace.Op, kinds ...trace.Kind) []*trace.Op {
-	ops := m.On(op.Object, kinds...)
-	home := map[ssa.Instruction]*trace.Thread{}
-	for _, other := range ops {
-		if root := other.Thread.Root(); home[other.Instr] == nil || root == op.Thread.Root() {
-			home[other.Instr] = root
+	return oneCopy(op, m.On(op.Object, kinds...), func(other *trace.Op) ssa.Instruction { return other.Instr })
+}
+
+// Distinct is like Near, but keeps a copy for each function whose thread runs the instruction.
+func (m *Model) Distinct(op *trace.Op, kinds ...trace.Kind) []*trace.Op {
+	type use struct {
+		instr ssa.Instruction
+		by    *ssa.Function
+	}
+	return oneCopy(op, m.On(op.Object, kinds...), func(other *trace.Op) use { return use{other.Instr, cmp.Or(other.Thread.Frame, other.Frame).Func} })
+}
+
+func oneCopy[K comparable](near *trace.Op, ops []*trace.Op, key func(*trace.Op) K) []*trace.Op {
+	home := map[K]*trace.Thread{}
+	for _, op := range ops {
+		if root := op.Thread.Root(); home[key(op)] == nil || root == near.Thread.Root() {
+			home[key(op)] = root
 		}
 	}
-	return slices.DeleteFunc(ops, func(other *trace.Op) bool { return home[other.Instr] != other.Thread.Root() })
+	return slices.DeleteFunc(ops, func(op *trace.Op) bool { return home[key(op)] != op.Thread.Root() })
 }
 
 // ThreadsOf returns the threads of the operations, without repeats.

@@ -150,3 +150,13 @@ func (m *Model) ReportsEnd(op *trace.Op, signal *trace.Object) bool {
 	}
 	return false
 }
+
+// CanFireBefore reports whether signal can fire while op has yet to complete.
+func (m *Model) CanFireBefore(signal *trace.Object, op *trace.Op) bool {
+	return m.FiresUnseen(signal) || slices.ContainsFunc(m.Firers(signal), func(firer *trace.Op) bool {
+		if firer.Thread == op.Thread {
+			return (trace.Path{From: firer, Keep: op.Object}).Reaches(op)
+		}
+		return firer.Kind != trace.Send && !firer.AlwaysAfter(m.Joins(op))
+	})
+}

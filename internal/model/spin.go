@@ -43,8 +43,14 @@ func (m *Model) Source(ch *trace.Object) *trace.Object {
 	return ch
 }
 
-// isSwitchedOff reports whether recv's channel is a variable that the loop replaces, as with nil.
+// isSwitchedOff reports whether recv's channel is a variable that gets replaced: by the loop, as with nil, or by its closer.
 func isSwitchedOff(recv *trace.Op) bool {
+	isReplaced := slices.ContainsFunc(recv.Object.Writes().Later, func(write code.Write) bool {
+		return slices.ContainsFunc(recv.Object.Origins().Closers(), func(closer ssa.Instruction) bool { return closer.Parent() == write.Instr.Parent() })
+	})
+	if isReplaced && recv.Object.Field != nil {
+		return true
+	}
 	phi, ok := recv.Channel().(*ssa.Phi)
 	return ok && slices.ContainsFunc(recv.Loops(), func(loop trace.Loop) bool { return loop.Contains(phi.Block()) })
 }
@@ -117,11 +123,11 @@ func advances(exit, recv *trace.Op) bool {
 	var changes func(v ssa.Value, carried bool) bool
 	changes = func(v ssa.Value, carried bool) bool {
 		instr, ok := v.(ssa.Instruction)
+		if _, isPhi := v.(*ssa.Phi); !ok || !recv.Loops()[0].Contains(instr.Block()) || carried && !isPhi {
+			return carried
+		}
 		if seen[v] {
 			return false
-		}
-		if !ok || !recv.Loops()[0].Contains(instr.Block()) {
-			return carried
 		}
 		seen[v] = true
 		if phi, ok := v.(*ssa.Phi); ok {
@@ -133,7 +139,7 @@ func advances(exit, recv *trace.Op) bool {
 			return false
 		}
 		_, isNext := v.(*ssa.Next)
-		return carried || isNext || slices.ContainsFunc(instr.Operands(nil), func(operand *ssa.Value) bool { return changes(*operand, false) })
+		return isNext || slices.ContainsFunc(instr.Operands(nil), func(operand *ssa.Value) bool { return changes(*operand, false) })
 	}
 	branch, _ := exit.Instr.(*ssa.If)
 	return changes(branch.Cond, false)

@@ -122,6 +122,9 @@ func (m *Model) isOneOfMany(join, send *trace.Op) bool {
 func (m *Model) isDeparture(turn *trace.Op, s *Stranding, isRead trace.Match, started, owns bool) bool {
 	send := s.Send
 	isRival := slices.ContainsFunc(turn.Rivals(), isRead)
+	if m.WaitsForSignal(turn) && m.holdsOff(send, turn.Object) {
+		return false
+	}
 	if !owns && turn.Thread.Role != trace.Goroutine {
 		// It may be called again, so only a signal that stays fired keeps it away.
 		return isRival && turn.Kind == trace.Recv && m.IsOwnSignal(turn.Object)
@@ -142,4 +145,12 @@ func (m *Model) isDeparture(turn *trace.Op, s *Stranding, isRead trace.Match, st
 		return false
 	}
 	return started || basis&trace.Ending != 0 || send.Object.Maker() != nil && len(turn.Before(isRead, nil)) > 0
+}
+
+// holdsOff reports whether send makes a check under a lock without which the signal cannot be fired.
+func (m *Model) holdsOff(send *trace.Op, signal *trace.Object) bool {
+	firers := m.Firers(signal)
+	return len(send.Held()) > 0 && len(firers) > 0 && len(m.Guards(send)) > 0 && All(firers, func(firer *trace.Op) bool {
+		return SharedLock(send, firer) != nil || len(firer.Before(func(op *trace.Op) bool { return op.Kind == trace.Store && SharedLock(send, op) != nil }, nil)) > 0
+	})
 }

@@ -25,7 +25,7 @@ var Rule = rule.Rule{Name: "donespin", Source: source, Check: check}
 
 func check(m *model.Model) []report.Finding {
 	findings := m.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding {
-		if m.IsSignal(recv.Object) {
+		if m.IsSignal(recv.Object) && recv.Received() == nil && recv.Select != nil {
 			return afterSignal(m, recv)
 		}
 		return afterClose(m, recv)
@@ -35,7 +35,7 @@ func check(m *model.Model) []report.Finding {
 
 // afterSignal reports a loop that goes round again after a Done arm.
 func afterSignal(m *model.Model, recv *trace.Op) *report.Finding {
-	if recv.Select == nil || len(recv.Loops()) == 0 || m.NeverFires(recv.Object) || mayCarryTicks(m, recv.Object) {
+	if len(recv.Loops()) == 0 || m.NeverFires(recv.Object) || mayCarryTicks(m, recv.Object) {
 		return nil
 	}
 	name := m.Name(recv)
@@ -125,16 +125,11 @@ func closing(m *model.Model, recv *trace.Op) (closer *trace.Op, gets, strict boo
 		}
 	}
 	testsOK := recv.Thread.Find(func(op *trace.Op) bool { return op.Kind == trace.Branch && op.Test.Receive() == recv }) != nil
-	if m.Stream(ch).Closed || testsOK {
+	if m.Stream(ch).Closed || testsOK && m.FiresUnseen(ch) {
 		return nil, true, false
 	}
 	if ch.Field != nil && known.ClosedBy(ch.Field) != "" {
-		for _, call := range m.Ops(trace.Call) {
-			if call.Object == ch.Owner && call.Callee().Name() == known.ClosedBy(ch.Field) && call.Thread != recv.Thread {
-				return call, true, false
-			}
-		}
-		return nil, false, false
+		return closedByOwner(m, recv)
 	}
 	// Whoever supplies a channel may close it, and one that is opened with a context usually ends that way.
 	isSupplied := ch.Field != nil && m.Flow.Public(ch.Field) && ch.Field.Pkg() == m.Code.Types
@@ -144,16 +139,34 @@ func closing(m *model.Model, recv *trace.Op) (closer *trace.Op, gets, strict boo
 	return nil, isSupplied || isStream, true
 }
 
+// closedByOwner is closing for a channel that a library closes when its owner is closed.
+func closedByOwner(m *model.Model, recv *trace.Op) (closer *trace.Op, gets, strict bool) {
+	owner := recv.Object.Owner
+	calls := m.Ops(trace.Call)
+	for _, stopper := range m.Stoppers(model.ThreadOwner(recv.Thread)) {
+		calls = slices.Concat(calls, model.Filter(stopper.Ops, trace.OfKind(trace.Call)))
+	}
+	for _, call := range calls {
+		if model.SameVariable(call.Object, owner) && call.Callee().Name() == known.ClosedBy(recv.Object.Field) && !recv.Thread.Runs(call.Frame.Func) {
+			return call, true, false
+		}
+	}
+	return nil, false, false
+}
+
 // hasReadyExit reports whether another arm leaves the loop on a signal that the closer fires too.
 func hasReadyExit(m *model.Model, recv, closer *trace.Op) bool {
 	return closer != nil && slices.ContainsFunc(recv.Rivals(), func(rival *trace.Op) bool {
 		if rival.Kind != trace.Recv || (trace.Path{From: rival, Keep: recv.Object}).Reaches(recv.Select) {
 			return false
 		}
-		fires := model.Either(model.Among(m.Firers(rival.Object)), func(op *trace.Op) bool {
-			return m.Notices(op) != nil && m.Related(m.Notices(op), rival.Object)
-		})
-		return closer.AlwaysAfter(fires) || closer.Thread.Find(fires) != nil && !(trace.Path{From: closer, Avoid: fires}).Ends()
+		fires := func(op *trace.Op) bool {
+			if op.Kind == trace.Close || op.Kind == trace.Cancel || op.Kind == trace.Send {
+				return m.Ends(op.Object, rival.Object)
+			}
+			return m.Notices(op) != nil && (m.Related(m.Notices(op), rival.Object) || known.IsContext(m.Notices(op).Type()) && known.IsContext(rival.Object.Type()))
+		}
+		return closer.AlwaysAfter(fires) || closer.Thread != recv.Thread && (trace.Path{From: closer}).To(fires) != nil
 	})
 }
 

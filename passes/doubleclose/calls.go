@@ -1,6 +1,7 @@
 package doubleclose
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"slices"
@@ -39,7 +40,7 @@ func onSecondCall(m *model.Model, closing *trace.Op) *repeat {
 		return r
 	}
 	if !model.All(guards, func(guard *trace.Op) bool { return isInert(guard, closing) }) {
-		return nil
+		return cmp.Or(r.afterRestart(m, guards), r.inParallelCalls(m, guards))
 	}
 	if flag := untestedFlag(closing); flag != nil {
 		r.how = fmt.Sprintf("%s sets %s but does not test it, so a second call closes the channel again", m.Who(flag), m.Name(flag))
@@ -52,6 +53,44 @@ func onSecondCall(m *model.Model, closing *trace.Op) *repeat {
 		return nil
 	}
 	return r
+}
+
+// afterRestart finds a method that opens the only guard again, though the channel is made once.
+func (r repeat) afterRestart(m *model.Model, guards []*trace.Op) *repeat {
+	if len(guards) != 1 || guards[0].Kind != trace.Branch || r.second.Object.Writes().Changes() {
+		return nil
+	}
+	flag := guards[0].Test.Subject()
+	if flag.Owner != r.second.Object.Owner || !code.IsBool(flag.Type()) && !known.Is(flag.Type(), "sync/atomic", "Bool") {
+		return nil
+	}
+	for _, write := range m.Ops(trace.Store) {
+		value, isConstant := code.Number(write.Value)
+		if write.Object.Field != flag.Field || !isConstant || (value == 0) != guards[0].Test.IsZero() || write.Object.Root() != write.Thread.Root().Frame.Receiver() {
+			continue
+		}
+		// A start that tests the same flag, and nothing else, is meant to be repeated after a stop.
+		checks := m.Guards(write)
+		if len(checks) == 1 && checks[0].Kind == trace.Branch && checks[0].Test.Subject().Field == flag.Field && write.Instr.Parent() != r.second.Instr.Parent() {
+			r.how = fmt.Sprintf("%s can run again, but the channel is made only once", m.Who(write))
+			r.steps = append(r.steps, m.Step(write, flag.Name()+" is reset here"))
+			return &r
+		}
+	}
+	return nil
+}
+
+// inParallelCalls finds a check that two concurrent callers can both pass.
+func (r repeat) inParallelCalls(m *model.Model, guards []*trace.Op) *repeat {
+	closing := r.second
+	if len(guards) != 1 || closing.Thread.Role != trace.Entry || !isRacy(m, guards[0], closing.Object) || !model.IsStopName(closing.Thread.Frame.Func.Name()) {
+		return nil
+	}
+	r.how = "two concurrent calls of " + closing.Thread.Frame.Func.Name() + " can both pass the check"
+	r.steps = append(r.steps, m.Step(guards[0], "the check is made here"))
+	// An atomic or a read lock shows that concurrent calls are intended.
+	r.strict = len(guards[0].Held()) == 0 && (guards[0].Kind != trace.Branch || !known.IsAtomic(guards[0].Test.Subject().Type()))
+	return &r
 }
 
 // followsAnotherClose reports whether a second run would already panic at the close of a sibling field.
@@ -69,7 +108,7 @@ func untestedFlag(closing *trace.Op) *trace.Op {
 				return false
 			}
 			value, isConstant := code.Number(write.Value)
-			return isConstant && value != 0 && known.StateWords.In(write.Object.Name())
+			return isConstant && value != 0 && (known.StateWords.In(write.Object.Name()) || len(write.Held()) > 0 && code.IsBool(write.Object.Type()))
 		})
 		if flag != nil {
 			return flag

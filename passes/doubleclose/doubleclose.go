@@ -88,6 +88,9 @@ func inSequence(m *model.Model, second *trace.Op) *repeat {
 func isGuard(m *model.Model, first, second *trace.Op) trace.Match {
 	guards := model.Filter(m.Guards(second), func(guard *trace.Op) bool { return !isInert(guard, first) })
 	return model.Either(model.Among(guards), func(op *trace.Op) bool {
+		if op.Kind == trace.Store && code.IsFunc(op.Object.Type()) {
+			return true // the function that closes is replaced
+		}
 		// The way round may also be barred by a test that comes after the first close.
 		return op.Kind == trace.Branch && op.Test.Basis()&trace.State != 0 && op.Opposite() != nil && !isInert(op, first) &&
 			!(trace.Path{From: op.Opposite(), Keep: second.Object}).Reaches(second)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
@@ -47,7 +48,8 @@ func isReplaced(closing *trace.Op) bool {
 // bothRun reports whether one run of the entry can start the threads of both closes and reach them.
 func bothRun(m *model.Model, a, b *trace.Op) bool {
 	if a.Thread == b.Thread {
-		return a == b && m.Multiple(a.Thread, a.Object) && len(spawnGuards(m, a)) == 0
+		isHandler := a.Thread.Role == trace.Callback && model.ServesRequests(a.Thread) && a.Object.Maker() == a.Thread.Parent() && !m.InTest(a.Pos())
+		return a == b && (m.Multiple(a.Thread, a.Object) || isHandler) && len(spawnGuards(m, a)) == 0
 	}
 	common := a.Thread
 	for !b.Thread.Within(common) {
@@ -97,11 +99,14 @@ func excludeEachOther(m *model.Model, a, b *trace.Op) bool {
 	return !model.All(guards, func(guard *trace.Op) bool { return isRacy(m, guard, a.Object) })
 }
 
-// isRacy reports whether a guard only looks at the channel, or at a plain flag, so that two threads can pass it together.
+// isRacy reports whether a guard only looks at the channel, or at a flag, with no lock to keep a second thread out.
 func isRacy(m *model.Model, guard *trace.Op, ch *trace.Object) bool {
+	if !model.All(guard.Held(), model.IsReadLock) {
+		return false
+	}
 	if probed := m.Probed(guard); probed != nil {
-		return probed.MayBe(ch) && len(guard.Held()) == 0
+		return probed.MayBe(ch)
 	}
 	subject := guard.Test.Subject()
-	return subject.IsVariable() && code.IsBool(subject.Type()) && len(guard.Held()) == 0
+	return subject.IsVariable() && (code.IsBool(subject.Type()) || known.Is(subject.Type(), "sync/atomic", "Bool"))
 }

@@ -44,7 +44,10 @@ func cycle(m *model.Model, wait, held *trace.Op) *report.Finding {
 	default:
 		needed = firersNeed(m, wait, held)
 	}
-	if needed == nil || wait.Kind == trace.Send && wait.Select == nil && m.Stranded(wait) != nil && wait.Thread.Role == trace.Goroutine {
+	if needed == nil || needed.Thread.Root() == wait.Thread.Root() && wait.AlwaysAfter(m.Joins(needed)) {
+		return nil
+	}
+	if wait.Kind == trace.Send && wait.Select == nil && m.Stranded(wait) != nil && wait.Thread.Role == trace.Goroutine {
 		return nil
 	}
 	what := map[trace.Kind]string{trace.Send: "send on", trace.Recv: "receive from", trace.Wait: "wait for"}[wait.Kind]
@@ -101,7 +104,7 @@ func firersNeed(m *model.Model, wait, held *trace.Op) *trace.Op {
 	}
 	var needed *trace.Op
 	for _, firer := range m.Near(wait, trace.Send, trace.Close) {
-		if needed = blockedBefore(m, firer, held); needed == nil || firer.Thread.Role != trace.Goroutine || !sharesOwner(wait, held, needed) {
+		if needed = blockedBefore(m, firer, held); needed == nil || firer.Thread == wait.Thread || firer.Thread.Role == trace.Callback || !sharesOwner(wait, held, needed) {
 			return nil
 		}
 	}
@@ -111,7 +114,7 @@ func firersNeed(m *model.Model, wait, held *trace.Op) *trace.Op {
 // readersNeed returns a lock that every reader needs between two receives, or nil.
 func readersNeed(m *model.Model, send, held *trace.Op) *trace.Op {
 	capacity := m.Capacity(send.Object)
-	if send.Object.Origins().Exposed(flow.Receive) || capacity.Unbounded || send.Object.Maker() != nil && !capacity.IsZero() || m.MayRunOnce(send) {
+	if send.Object.Origins().Exposed(flow.Receive) || capacity.Unbounded || send.Object.Maker() != nil && !capacity.IsZero() || m.MayRunOnce(send) || checksRoom(m, send) {
 		return nil
 	}
 	var needed *trace.Op
@@ -132,4 +135,10 @@ func readersNeed(m *model.Model, send, held *trace.Op) *trace.Op {
 // or the same field of the value that also holds what is waited for.
 func sharesOwner(wait, held, needed *trace.Op) bool {
 	return held.Object == needed.Object || held.Object.Root() == wait.Object.Root()
+}
+
+// checksRoom reports whether send depends on the length of a channel.
+func checksRoom(m *model.Model, send *trace.Op) bool {
+	const length = trace.State | trace.Outcome
+	return slices.ContainsFunc(m.Guards(send), func(guard *trace.Op) bool { return guard.Kind == trace.Branch && guard.Test.Basis()&length == length })
 }

@@ -51,7 +51,9 @@ func dropsResult(m *model.Model, send, done *trace.Op) *report.Finding {
 			return nil
 		}
 	}
-	i := slices.IndexFunc(readers, func(reader *trace.Op) bool { return outlasts(m, reader, done.Object) })
+	i := slices.IndexFunc(readers, func(reader *trace.Op) bool {
+		return outlasts(m, reader, done.Object) && !cancelsAfterSend(m, send, done.Object)
+	})
 	if i < 0 {
 		return nil
 	}
@@ -123,10 +125,12 @@ func outlasts(m *model.Model, reader *trace.Op, signal *trace.Object) bool {
 	if reader.Select != nil && len(reader.Loops()) == 0 && reader.Blocks() {
 		return false // it takes whatever comes first
 	}
-	return m.FiresUnseen(signal) || slices.ContainsFunc(m.Firers(signal), func(firer *trace.Op) bool {
-		if firer.Thread == reader.Thread {
-			return (trace.Path{From: firer, Keep: reader.Object}).Reaches(reader)
-		}
-		return !slices.ContainsFunc(reader.Rivals(), m.WaitsForSignal) && !firer.AlwaysAfter(m.Joins(reader))
-	})
+	// A reader that has a signal of its own may be told to leave by whoever fires this one.
+	return m.FiresUnseen(signal) || !slices.ContainsFunc(reader.Rivals(), m.WaitsForSignal) && m.CanFireBefore(signal, reader)
+}
+
+// cancelsAfterSend reports whether only a sender that has delivered fires the signal: the first error is the one that counts.
+func cancelsAfterSend(m *model.Model, send *trace.Op, signal *trace.Object) bool {
+	own := model.Filter(m.Firers(signal), func(firer *trace.Op) bool { return firer.Thread == send.Thread })
+	return len(own) > 0 && model.All(own, func(firer *trace.Op) bool { return firer.AlwaysAfter(send.Is) })
 }

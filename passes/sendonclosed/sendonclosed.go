@@ -24,7 +24,7 @@ var Rule = rule.Rule{Name: "sendonclosed", Source: source, Check: check}
 
 func check(m *model.Model) []report.Finding {
 	return m.Judge(m.Ops(trace.Send), func(send *trace.Op) *report.Finding {
-		closes := m.Near(send, trace.Close)
+		closes := m.Distinct(send, trace.Close)
 		if len(closes) == 0 || m.Recovers(send) {
 			return nil
 		}
@@ -94,7 +94,7 @@ func isSameChannel(send, closing *trace.Op) bool {
 		_, isParam := o.Root().Value.(*ssa.Parameter)
 		return o.Maker() != nil || o.Field != nil && isParam
 	}
-	return onlySource && isReachable(send.Object) && isReachable(closing.Object) && send.Thread.Root() != closing.Thread.Root()
+	return (onlySource || model.SameVariable(send.Object, closing.Object)) && isReachable(send.Object) && isReachable(closing.Object) && send.Thread.Root() != closing.Thread.Root()
 }
 
 // isOrdered reports whether the send is over, or will never begin, when the close happens.
@@ -152,6 +152,12 @@ func earlyCheck(m *model.Model, send, closing *trace.Op) *trace.Op {
 	for _, guard := range model.Filter(m.Guards(send.Choice()), isIdempotence(m)) {
 		if closing.Thread.Find(func(op *trace.Op) bool { return isTested(m, op, []*trace.Op{guard}) }) != nil {
 			return guard
+		}
+	}
+	// An arm for the closer's signal shows that the send is meant to cope with the close.
+	for _, rival := range send.Rivals() {
+		if rival.Kind == trace.Recv && closing.Thread.Find(func(op *trace.Op) bool { return op.Kind == trace.Close && op.Object.MayBe(rival.Object) }) != nil {
+			return rival
 		}
 	}
 	return nil

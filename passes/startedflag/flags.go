@@ -167,7 +167,8 @@ func (g guard) isLifecycle(m *model.Model) bool {
 	}
 	// An option needs no lock and is never cleared.
 	isShared := len(g.open.Held()) > 0 || known.IsAtomic(subject.Type()) || len(subject.Writes().Later) > 0
-	return isShared && (isLaunch(g.action) || g.action.Kind == trace.Close) && g.leavesAtOnce()
+	isRefusal := g.opensOnZero() && g.refuses() && known.StartWords.In(g.open.Frame.Func.Name())
+	return (isShared || isRefusal) && (isLaunch(g.action) || g.action.Kind == trace.Close) && g.leavesAtOnce()
 }
 
 func (g guard) leavesAtOnce() bool {

@@ -179,7 +179,7 @@ func setsAndStarts(g guard, f *flag) bool {
 // isSameStart reports whether two guards are one, or are in sibling methods that both start the owner.
 func isSameStart(a, b guard) bool {
 	nameOf := func(g guard) string { return g.open.Thread.Frame.Func.Name() }
-	return a.open == b.open || known.StartWords.In(nameOf(a)) && known.StartWords.In(nameOf(b)) && a.open.Thread.Role == trace.Entry && a.refuses() && b.refuses()
+	return a.open == b.open || known.StartWords.In(nameOf(a)) && known.StartWords.In(nameOf(b)) && a.open.Thread.Role == trace.Entry
 }
 
 // succeeds reports whether the thread can end after spawn with the flag unwritten, and without an error that invites a retry.

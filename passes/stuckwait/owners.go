@@ -21,7 +21,6 @@ func stoppedClock(m *model.Model, recv *trace.Op) *report.Finding {
 	if !code.IsClock(recv.Object.Type()) || !known.HasMethod(clock.Type(), "Stop") || recv.Thread.Role != trace.Goroutine {
 		return nil
 	}
-	// A loop with another way out leaves at the next tick, but none comes after Stop.
 	stop := stopOf(m, clock, recv)
 	if stop == nil {
 		return nil
@@ -79,7 +78,7 @@ func skippedClose(m *model.Model, closing *trace.Op) *report.Finding {
 	if len(model.ThreadsOf(closes)) > 1 || sends == nil || len(sends.Loops()) == 0 {
 		return nil
 	}
-	s, ok := skip(m, t, model.Among(closes))
+	s, ok := skip(m, t, model.Among(closes), nil)
 	// A consumer that has cancelled, or that is sent an error, need not wait for the close.
 	if !ok || s.Leave == nil || m.WaitsForSignal(s.Turn) || (trace.Path{From: s.Turn}).To(trace.OfKind(trace.Send)) != nil ||
 		s.Turn.Kind == trace.Branch && s.Turn.Test.Context() != nil {

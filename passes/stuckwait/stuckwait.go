@@ -23,7 +23,7 @@ var Rule = rule.Rule{Name: "stuckwait", Source: source, Check: check}
 func check(m *model.Model) []report.Finding {
 	return slices.Concat(
 		m.Judge(m.Ops(trace.Wait), func(wait *trace.Op) *report.Finding {
-			return cmp.Or(skippedDone(m, wait), closedTooLate(m, wait))
+			return cmp.Or(skippedDone(m, wait), addedInVain(m, wait), closedTooLate(m, wait))
 		}),
 		m.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding {
 			if recv.Select != nil {
@@ -36,10 +36,24 @@ func check(m *model.Model) []report.Finding {
 	)
 }
 
-// skip returns a way for t to end without doing its duty, for a reason of the moment.
-func skip(m *model.Model, t *trace.Thread, duty trace.Match) (trace.Skip, bool) {
-	for _, s := range (trace.Path{Thread: t, Avoid: duty}).Skips(duty) {
-		if model.Believable(s.Turn) && (trace.Path{From: s.Turn}).Ends() {
+// skip returns a way for t to end without doing its duty, for a reason of the moment, while waiter waits.
+func skip(m *model.Model, t *trace.Thread, duty trace.Match, waiter *trace.Op) (trace.Skip, bool) {
+	paths := trace.Path{Thread: t, Avoid: duty}
+	// A reply is owed for each message.
+	if reply := t.Find(duty); reply != nil && reply.Object != nil {
+		message := t.Find(func(op *trace.Op) bool {
+			return op.Kind == trace.Recv && op.Received() != nil && op.Frame.Resolve(op.Received()) == reply.Object.Owner
+		})
+		if message != nil {
+			paths.From, paths.Keep = message, reply.Object
+		}
+	}
+	for _, s := range paths.Skips(duty) {
+		signal := m.Notices(s.Turn)
+		if signal != nil && (paths.From != nil || waiter != nil && !m.CanFireBefore(signal, waiter)) {
+			continue
+		}
+		if model.Believable(s.Turn) && (paths.From != nil || (trace.Path{From: s.Turn}).Ends()) {
 			return s, true
 		}
 	}
@@ -68,7 +82,7 @@ func skippedDone(m *model.Model, wait *trace.Op) *report.Finding {
 		if t.Role != trace.Goroutine || countsItems || addsItself || len(t.Spawn.Before(trace.OfKind(trace.Add), nil)) == 0 {
 			continue
 		}
-		if s, ok := skip(m, t, withDelegates(t, dones)); ok && (trace.Path{From: s.Turn}).To(trace.OfKind(trace.Send)) == nil || ok && len(model.ThreadsOf(dones)) == 1 {
+		if s, ok := skip(m, t, withDelegates(t, dones), wait); ok && (trace.Path{From: s.Turn}).To(trace.OfKind(trace.Send)) == nil || ok && len(model.ThreadsOf(dones)) == 1 {
 			name := m.Name(wait)
 			return &report.Finding{
 				Pos:     m.At(wait),
@@ -76,6 +90,38 @@ func skippedDone(m *model.Model, wait *trace.Op) *report.Finding {
 				Steps:   []report.Step{m.Started(t), m.Step(cmp.Or(s.Leave, s.Turn), "it returns here"), m.Step(own[0], "Done is called only here")},
 				Advice:  "defer the call of Done",
 				Fix:     fixDone(m, wait, own),
+			}
+		}
+	}
+	return nil
+}
+
+// addedInVain reports a Wait after an Add whose goroutine may not be started.
+func addedInVain(m *model.Model, wait *trace.Op) *report.Finding {
+	if wait.Object.Maker() != wait.Thread || wait.Object.Origins().Exposed(flow.Any) {
+		return nil
+	}
+	dones := m.On(wait.Object, trace.Done)
+	if !model.All(dones, func(done *trace.Op) bool {
+		return done.Thread.Within(wait.Thread) && done.Thread.Role != trace.Callback
+	}) {
+		return nil
+	}
+	settles := withDelegates(wait.Thread, dones)
+	for _, add := range model.Filter(m.On(wait.Object, trace.Add), func(add *trace.Op) bool { return add.Thread == wait.Thread }) {
+		count, _ := code.Number(add.Call().Args[1])
+		if count != 1 || len(add.Loops()) == 0 || (trace.Path{From: add, Avoid: add.Is}).To(settles) == nil {
+			continue
+		}
+		loop := add.Loops()[0]
+		isOwnSpawn := func(op *trace.Op) bool { return settles(op) && loop.Has(op) }
+		unsettled := trace.Path{From: add, Avoid: settles}
+		if wait.Thread.Find(isOwnSpawn) != nil && unsettled.Reaches(wait) {
+			return &report.Finding{
+				Pos:     m.At(wait),
+				Message: fmt.Sprintf("wait for %s can block forever: one path calls Add and starts nothing that calls Done", m.Name(wait)),
+				Steps:   []report.Step{m.Step(add, "Add is called here"), m.Step(unsettled.To(trace.OfKind(trace.Branch)), "the goroutine can be skipped here")},
+				Advice:  "call Add next to the go statement",
 			}
 		}
 	}
@@ -131,6 +177,9 @@ func unanswered(m *model.Model, recv *trace.Op) *report.Finding {
 		if isRange && !leavesOnlyOnClose(m, recv) {
 			return nil
 		}
+		if isRange && len(needed) == 0 {
+			return neverClosed(m, recv, firers)
+		}
 		threads = model.ThreadsOf(needed)
 	}
 	if len(threads) == 1 && threads[0].Role == trace.Callback { // the callback stands for the call that it is passed to
@@ -141,7 +190,7 @@ func unanswered(m *model.Model, recv *trace.Op) *report.Finding {
 	}
 	t, name := threads[0], m.Name(recv)
 	finding := &report.Finding{Pos: m.At(recv), Steps: []report.Step{m.Made(ch, name+" is made here"), m.Started(t)}, Strict: m.InTest(recv.Pos())}
-	if s, ok := skip(m, t, model.Among(needed)); ok && !warnsFirst(m, s, recv) && !m.Multiple(t, ch) || ok && verb == "sending" && isCounted(recv) && !warnsFirst(m, s, recv) {
+	if s, ok := skip(m, t, model.Among(needed), recv); ok && !warnsFirst(m, s, recv) && !m.Multiple(t, ch) || ok && verb == "sending" && isCounted(recv) && !warnsFirst(m, s, recv) {
 		finding.Message = fmt.Sprintf("receive from %s can block forever: %s returns%s without %s", name, m.ThreadName(t), m.Reason(s.Turn), verb)
 		finding.Steps = append(finding.Steps, m.Step(cmp.Or(s.Leave, s.Turn), "it returns here"))
 		// An unseen caller may know not to ask once the goroutine has been stopped, unless there is a check for that.
@@ -158,6 +207,36 @@ func unanswered(m *model.Model, recv *trace.Op) *report.Finding {
 		return finding
 	}
 	return nil
+}
+
+// neverClosed reports a range over a channel that nothing closes, where the loop is meant to end.
+func neverClosed(m *model.Model, recv *trace.Op, sends []*trace.Op) *report.Finding {
+	isClosedTest := func(op *trace.Op) bool { return m.Notices(op) == recv.Object && op.Kind == trace.Branch }
+	loop := recv.Loops()[0]
+	if (trace.Path{From: recv, Avoid: isClosedTest}).To(func(op *trace.Op) bool { return !loop.Has(op) && !isClosedTest(op) }) != nil {
+		return nil // it has another way out
+	}
+	name := m.Name(recv)
+	finding := &report.Finding{Pos: m.At(recv), Steps: []report.Step{m.Made(recv.Object, name+" is made here")}, Strict: m.OncePerProcess(recv)}
+	stoppers := m.Stoppers(model.ThreadOwner(recv.Thread))
+	sendersEnd := len(sends) > 0 && model.All(sends, func(send *trace.Op) bool {
+		return send.Thread.Role != trace.Callback && send.Object.Maker() != nil && (trace.Path{From: send, Avoid: m.WaitsForSignal}).Ends()
+	})
+	switch {
+	case sendersEnd && recv.Object.Maker() != nil:
+		finding.Message = fmt.Sprintf("range over %s never ends: its senders finish, but nothing closes it", name)
+		finding.Steps = append(finding.Steps, m.Step(sends[0], "it is sent on here"))
+		finding.Advice = "close " + name + " once its senders have finished"
+		finding.Strict = finding.Strict && (recv.Thread.Role == trace.Goroutine || m.InTest(recv.Pos()))
+	case len(stoppers) > 0 && recv.Thread.Role == trace.Goroutine:
+		stop := stoppers[0].Frame.Func
+		finding.Message = fmt.Sprintf("range over %s never ends: nothing closes it, so %s cannot end the goroutine", name, stop.Name())
+		finding.Steps = append(finding.Steps, m.Started(recv.Thread), report.Step{Pos: stop.Pos(), Text: stop.Name() + " leaves it running"})
+		finding.Advice = "select on a channel that " + stop.Name() + " closes"
+	default:
+		return nil
+	}
+	return finding
 }
 
 func isCounted(recv *trace.Op) bool {
@@ -177,7 +256,7 @@ func warnsFirst(m *model.Model, s trace.Skip, recv *trace.Op) bool {
 		}
 		return slices.ContainsFunc(m.On(op.Object, trace.Recv), func(other *trace.Op) bool { return other.Thread == recv.Thread })
 	}
-	return (trace.Path{From: s.Turn}).To(tells) != nil || len(m.Guards(recv)) > 0 && s.Turn.Kind == trace.Branch
+	return (trace.Path{From: s.Turn}).To(tells) != nil || len(s.Turn.Before(tells, nil)) > 0 && len(recv.Conditions()) > 0 || len(m.Guards(recv)) > 0 && s.Turn.Kind == trace.Branch
 }
 
 // neverStarted returns the test by which the channel's maker returns it without starting t, or nil.

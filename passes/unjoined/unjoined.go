@@ -62,7 +62,7 @@ func workers(m *model.Model, t *trace.Thread) []worker {
 		w := worker{thread: t, notice: op, signal: signal}
 		if w.cleanup = after.To(isCleanup); w.cleanup != nil && op.Kind != trace.Call && isLastWord(m, op) {
 			busy = append(busy, w)
-		} else {
+		} else if t.Find(trace.OfKind(trace.Call)) != nil {
 			w.cleanup = nil
 			idle = append(idle, w)
 		}
@@ -102,19 +102,25 @@ func returnsError(fn *types.Func) bool {
 // leftByStarter reports a goroutine that its starter leaves behind when it returns on cancellation.
 func leftByStarter(m *model.Model, spawn *trace.Op) *report.Finding {
 	for _, w := range workers(m, spawn.Child) {
-		joins := m.Joins(w.notice)
-		for _, wait := range (trace.Path{From: spawn, Avoid: joins}).All(m.WaitsForSignal) {
+		waits := (trace.Path{From: spawn}).All(func(op *trace.Op) bool { return m.WaitsForSignal(op) || w.interrupts(op) })
+		for _, wait := range waits {
 			owner := commonFrame(spawn, wait)
-			if owner == nil || !isCancellation(m, wait, owner) || !tellsToEnd(m, wait, w) || (trace.Path{From: wait}).To(joins) != nil {
+			if owner == nil || wait.Kind == trace.Recv && (!isCancellation(m, wait, owner) || !tellsToEnd(m, wait, w)) {
+				continue
+			}
+			if joins := m.Joins(w.notice); joins(wait) || wait.AlwaysAfter(joins) || (trace.Path{From: wait}).To(joins) != nil {
 				continue
 			}
 			leave := (trace.Path{From: wait, Avoid: isWait}).To(func(op *trace.Op) bool { return op.Kind == trace.Return && op.Frame == owner })
-			if leave == nil || handsOutJoin(m, w) {
+			if leave == nil || handsOutJoin(m, w, spawn.Thread) {
 				continue
 			}
 			who := code.Outermost(owner.Func).Name()
-			finding := w.finding(m, who, m.Step(wait, who+" waits for "+m.Name(wait)), m.Step(leave, who+" returns here without waiting for the goroutine"))
-			finding.Fix = w.fixStarter(m, wait)
+			finding := w.finding(m, who, m.Step(wait, "this ends when the goroutine begins to wind down"), m.Step(leave, who+" returns here without waiting for the goroutine"))
+			if wait.Kind == trace.Recv {
+				finding.Fix = w.fixStarter(m, wait)
+			}
+			w.noteTeardown(m, finding, who, wait)
 			return finding
 		}
 	}
@@ -147,10 +153,10 @@ func tellsToEnd(m *model.Model, wait *trace.Op, w worker) bool {
 	return m.Ends(wait.Object, w.signal) || (trace.Path{From: wait}).To(model.Among(m.Firers(w.signal))) != nil
 }
 
-// handsOutJoin reports whether the worker always announces its end to someone, who may wait for it.
-func handsOutJoin(m *model.Model, w worker) bool {
+// handsOutJoin reports whether the worker always announces its end to a thread other than except, which may wait for it.
+func handsOutJoin(m *model.Model, w worker, except *trace.Thread) bool {
 	isAwaited := func(o *trace.Object, by trace.Kind) bool {
-		return o.Origins().Exposed(flow.Receive) || len(m.On(o, by)) > 0
+		return o.Origins().Exposed(flow.Receive) || slices.ContainsFunc(m.On(o, by), func(op *trace.Op) bool { return op.Thread != except })
 	}
 	if w.thread.Group != nil && isAwaited(w.thread.Group, trace.Wait) {
 		return true
@@ -174,17 +180,13 @@ func leftByStopper(m *model.Model, spawn *trace.Op) *report.Finding {
 			fires := stopper.Find(func(op *trace.Op) bool {
 				return (op.Kind == trace.Close || op.Kind == trace.Cancel) && m.Ends(op.Object, w.signal)
 			})
-			if fires == nil || handsOutJoin(m, w) || mayJoin(m, fires, w) {
+			if fires == nil || handsOutJoin(m, w, nil) || mayJoin(m, fires, w) {
 				continue
 			}
 			who := stopper.Frame.Func.Name()
 			finding := w.finding(m, who, m.Step(fires, who+" signals it here, and does not wait"))
 			finding.Fix = w.fixStopper(m, fires)
-			if teardown, use := tornDown(fires, w); w.cleanup == nil && teardown != nil {
-				finding.Message = fmt.Sprintf("%s calls %s while %s may still be using %s", who, m.CallName(teardown.Pos()), m.ThreadName(w.thread), m.Name(teardown))
-				finding.Steps = append(finding.Steps, m.Step(teardown, "it is torn down here"), m.Step(use, "the goroutine uses it here"))
-				finding.Strict = false
-			}
+			w.noteTeardown(m, finding, who, fires)
 			return finding
 		}
 	}
@@ -215,15 +217,29 @@ func runsIn(op *trace.Op, t *trace.Thread) bool {
 	return t.Find(func(other *trace.Op) bool { return other.Instr == op.Instr }) != nil
 }
 
-// tornDown returns a stop of one of the owner's fields after the signal, and a use of that field by the worker.
+// noteTeardown makes a finding of an idle worker a default one, if what it uses is torn down after the signal.
+func (w worker) noteTeardown(m *model.Model, finding *report.Finding, who string, signalled *trace.Op) {
+	if teardown, use := tornDown(signalled, w); w.cleanup == nil && teardown != nil {
+		finding.Message = fmt.Sprintf("%s calls %s while %s may still be using %s", who, m.CallName(teardown.Pos()), m.ThreadName(w.thread), m.Name(teardown))
+		finding.Steps = append(finding.Steps, m.Step(teardown, "it is torn down here"), m.Step(use, "the goroutine uses it here"))
+		finding.Strict = false
+	}
+}
+
+// interrupts reports whether op serves until the worker begins a shutdown, and does not wait for that to end.
+func (w worker) interrupts(op *trace.Op) bool {
+	return op.Kind == trace.Call && op.Object != nil && w.cleanup != nil && w.cleanup.Object == op.Object && known.InterruptedBy(op.Callee()) == w.cleanup.Callee().Name()
+}
+
+// tornDown returns a stop of something after the signal, and a use of it by the worker.
 // Closing a connection is left out: that is how a reader is woken.
 func tornDown(fires *trace.Op, w worker) (teardown, use *trace.Op) {
 	for _, op := range (trace.Path{From: fires}).All(trace.OfKind(trace.Call)) {
-		if op.Object == nil || op.Object.Field == nil || !model.IsStopName(op.Callee().Name()) || known.HasMethod(op.Object.Type(), "Read") && !known.Is(op.Object.Type(), "os", "File") {
+		if op.Object == nil || !model.IsStopName(op.Callee().Name()) || known.HasMethod(op.Object.Type(), "Read") && !known.Is(op.Object.Type(), "os", "File") {
 			continue
 		}
 		use = w.thread.Find(func(other *trace.Op) bool {
-			return other.Kind == trace.Call && other.Object != nil && isField(other.Object, op.Object.Field) && known.CleanupWords.In(other.Callee().Name()) &&
+			return other.Kind == trace.Call && other.Object != nil && isSame(other.Object, op.Object) && known.CleanupWords.In(other.Callee().Name()) &&
 				!slices.ContainsFunc(other.Held(), func(*trace.Op) bool { return len(op.Held()) > 0 })
 		})
 		if use != nil {
@@ -233,8 +249,9 @@ func tornDown(fires *trace.Op, w worker) (teardown, use *trace.Op) {
 	return nil, nil
 }
 
-func isField(o *trace.Object, field *types.Var) bool {
-	return o.Field == field || types.Identical(o.Type(), field.Type()) && o.Field == nil
+// isSame allows for a worker that knows a value as its constructor made it, while the stopper knows it as a field.
+func isSame(used, stopped *trace.Object) bool {
+	return model.SameVariable(used, stopped) || stopped.Field != nil && used.Field == nil && types.Identical(used.Type(), stopped.Type())
 }
 
 func (w worker) finding(m *model.Model, who string, steps ...report.Step) *report.Finding {

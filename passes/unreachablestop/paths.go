@@ -11,12 +11,13 @@ import (
 )
 
 // skippingReturn returns a return that the start reaches without passing anything that releases its handle, or nil.
-func (s started) skippingReturn(m *model.Model) *ssa.Return {
+// The return is nil if the path goes round a loop to the start instead.
+func (s started) skippingReturn(m *model.Model) (leave *ssa.Return, skips bool) {
 	releases := slices.Concat(s.custody.Stops, s.custody.Handovers)
 	for _, release := range releases {
 		// What is arranged before the start, or in another function, may cover every path.
 		if _, isReturn := release.(*ssa.Return); release.Parent() != s.call.Parent() || !isReturn && isEarlier(release, s.call) {
-			return nil
+			return nil, false
 		}
 	}
 	seen := map[*ssa.BasicBlock]bool{}
@@ -28,15 +29,26 @@ func (s started) skippingReturn(m *model.Model) *ssa.Return {
 		}
 		last := instrs[len(instrs)-1]
 		if ret, ok := last.(*ssa.Return); ok {
-			return ret
+			return ret, true
 		}
 		for side, next := range last.Block().Succs {
+			if next == s.call.Block() && !s.isExcused(last, side) && !s.isCarried() && len(s.custody.Stops) > 0 {
+				return nil, true
+			}
 			if !seen[next] && !s.isExcused(last, side) {
 				seen[next], queue = true, append(queue, next.Instrs)
 			}
 		}
 	}
-	return nil
+	return nil, false
+}
+
+// isCarried reports whether the handle can outlive a round of its loop, in a variable.
+func (s started) isCarried() bool {
+	return slices.ContainsFunc(s.custody.Aliases, func(alias ssa.Value) bool {
+		_, isPhi := alias.(*ssa.Phi)
+		return isPhi || code.Loaded(alias) != nil
+	})
 }
 
 func after(instr ssa.Instruction) []ssa.Instruction {

@@ -26,6 +26,12 @@ func lostSignal(m *model.Model, op *trace.Op) *report.Finding {
 	}
 	name := m.ChannelName(signals[0])
 	finding := &report.Finding{Pos: m.At(op), Steps: []report.Step{m.Made(signals[0], name+" is made here")}, Strict: m.OncePerProcess(op)}
+	if signals[0].Effect() == known.WithCancel {
+		finding.Message = fmt.Sprintf("%s runs until %s is cancelled, but nothing cancels it", what, name)
+		finding.Steps = []report.Step{{Pos: m.Start(signals[0].Value.Pos()), Text: name + " is made here"}}
+		finding.Advice = "call its cancel function when the work is over"
+		return finding
+	}
 	if len(firers) == 0 {
 		finding.Message = fmt.Sprintf("%s runs until %s is closed, but nothing closes it", what, name)
 		finding.Advice = "close " + name + " when the work is over"
@@ -40,6 +46,34 @@ func lostSignal(m *model.Model, op *trace.Op) *report.Finding {
 	finding.Steps = append(finding.Steps, m.Step(leave, m.Who(leave)+" returns here"))
 	finding.Advice = "close " + name + " on that path too"
 	return finding
+}
+
+// unstoppable reports a goroutine that nothing can end, when each request starts one.
+func unstoppable(m *model.Model, spawn *trace.Op) *report.Finding {
+	t := spawn.Child
+	if t == nil || t.Role != trace.Goroutine || spawn.Once() != nil || m.InTest(spawn.Pos()) || len(m.Stoppers(model.ThreadOwner(t))) > 0 && t.Frame != nil && t.Frame.Receiver() != nil {
+		return nil
+	}
+	isNever := func(signal *trace.Object) bool {
+		global, ok := signal.Value.(*ssa.Global)
+		return ok && known.NeverReady(global.Object()) || signal.Effect() == known.Background
+	}
+	canEnd := (trace.Path{Thread: t, Avoid: func(op *trace.Op) bool {
+		signal := m.Signal(op)
+		return signal != nil && (isNever(signal) || code.IsClock(signal.Type()) && signal.Owner == nil)
+	}}).To(func(op *trace.Op) bool {
+		return op.Kind == trace.Exit || op.Kind == trace.Halt || op.Kind == trace.Hidden
+	})
+	if canEnd != nil || len(m.Guards(spawn)) > 0 || m.OncePerProcess(spawn) {
+		return nil
+	}
+	root := t.Root()
+	return &report.Finding{
+		Pos:     m.At(spawn),
+		Message: fmt.Sprintf("%s has no way to stop, and each call of %s starts it again", m.ThreadName(t), m.ThreadName(root)),
+		Advice:  "give the goroutine a context or stop channel, or start it once",
+		Strict:  !model.ServesRequests(root) || spawn.Thread != root,
+	}
 }
 
 // stopSignals returns the signals that alone end what op starts, and words for that.
@@ -63,11 +97,14 @@ func stopSignals(m *model.Model, op *trace.Op) (signals []*trace.Object, what st
 	return signals, m.ThreadName(op.Child)
 }
 
-// isStopChannel leaves out contexts, which go vet's lostcancel checks, and channels that are meant never to be ready.
+// isStopChannel leaves out what is meant never to be ready, and the skipped cancels that go vet's lostcancel reports.
 func isStopChannel(m *model.Model) func(*trace.Object) bool {
 	return func(signal *trace.Object) bool {
 		name := m.ChannelName(signal)
-		return code.Chan(signal.Type()) != nil && name != "" && !known.Vocabulary{"never", "forever"}.In(name) && signal.Root().Value.Parent() != nil
+		if known.IsContext(signal.Type()) || signal.Effect() == known.WithCancel {
+			return signal.Effect() == known.WithCancel && m.NeverFires(signal)
+		}
+		return name != "" && !known.Vocabulary{"never", "forever"}.In(name) && signal.Root().Value.Parent() != nil
 	}
 }
 

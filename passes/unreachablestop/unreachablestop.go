@@ -37,7 +37,9 @@ func check(m *model.Model) []report.Finding {
 	}
 	signalled := slices.Concat(m.Ops(trace.Spawn), m.Ops(trace.Call))
 	return slices.Concat(findings,
-		m.Judge(signalled, func(op *trace.Op) *report.Finding { return cmp.Or(lostSignal(m, op), skippedWatchStop(m, op)) }),
+		m.Judge(signalled, func(op *trace.Op) *report.Finding {
+			return cmp.Or(lostSignal(m, op), unstoppable(m, op), skippedWatchStop(m, op))
+		}),
 		m.Judge(m.Ops(trace.Defer), func(op *trace.Op) *report.Finding { return deferredForever(m, op) }),
 	)
 }
@@ -74,7 +76,11 @@ func lostHandle(m *model.Model, call ssa.CallInstruction) *report.Finding {
 		finding.Fix = s.fixDropped(m)
 		return finding
 	}
-	if leave := s.skippingReturn(m); leave != nil {
+	leave, skips := s.skippingReturn(m)
+	if skips && leave == nil {
+		return s.finding(m, "is not stopped on one way round the loop", "call "+s.stop(m)+" before each continue")
+	}
+	if skips {
 		finding := s.finding(m, "is not stopped on one path", "call "+s.stop(m)+" before that return, or defer it")
 		finding.Steps = []report.Step{{Pos: m.Start(leave.Pos()), Text: code.Outermost(call.Parent()).Name() + " returns here without calling " + s.stop(m)}}
 		finding.Fix = s.fixSkipped(m, leave)

@@ -132,7 +132,7 @@ func (b *builder) emit(c cursor, f *Frame, instr ssa.Instruction, kind Kind, ope
 // enter lays out a frame, and returns the ways out of it.
 func (b *builder) enter(f *Frame, c cursor) []cursor {
 	if f.Thread == nil {
-		f.Thread = b.thread
+		f.Thread, b.thread.funcs = b.thread, append(b.thread.funcs, f.Func)
 		b.frames = append(b.frames, f)
 	}
 	if len(b.runs[f]) >= maxVariants {

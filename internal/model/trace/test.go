@@ -208,6 +208,9 @@ func (t *Test) classifyCall(o *Object, call *ssa.CallCommon) []ssa.Value {
 		t.basis |= State
 		t.reads = append(t.reads, o.Frame.Resolve(call.Args[0]))
 		return nil
+	case code.Builtin(call) == "recover", code.Builtin(call) == "len" && code.Chan(call.Args[0].Type()) != nil:
+		t.basis |= State | Outcome
+		return nil
 	case code.Builtin(call) != "", effect == known.Harmless && receiver(call) == nil:
 		return call.Args
 	}

@@ -10,6 +10,7 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -40,6 +41,7 @@ type Thread struct {
 	Ops   []*Op
 
 	program *Program
+	funcs   []*ssa.Function
 	start   *node
 	size    int // in nodes
 	walked  int // nodes, in this round
@@ -290,6 +292,4 @@ func (op *Op) Once() *Object {
 }
 
 // Runs reports whether fn is among the functions that t was seen to run.
-func (t *Thread) Runs(fn *ssa.Function) bool {
-	return t.Find(func(op *Op) bool { return op.Frame.Func == fn && op.Frame.Thread == t }) != nil
-}
+func (t *Thread) Runs(fn *ssa.Function) bool { return slices.Contains(t.funcs, fn) }
