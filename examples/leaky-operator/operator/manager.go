@@ -15,16 +15,19 @@ type Manager struct {
 	errs        chan error
 }
 
+// NewManager returns a manager with no controllers.
 func NewManager() *Manager {
 	return &Manager{errs: make(chan error)}
 }
 
+// Add registers a controller for Start to run.
 func (m *Manager) Add(controller func(context.Context) error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.controllers = append(m.controllers, controller)
 }
 
+// Start runs the controllers, and returns the first error.
 func (m *Manager) Start(ctx context.Context) error {
 	m.mu.Lock()
 	if m.started {
