@@ -212,6 +212,9 @@ func (m *Model) tally(t *trace.Thread, ops []*trace.Op, o *trace.Object, rest tr
 		heaviest[link] = Count{} // a cycle adds nothing that Rounds does not count
 		weight := m.Rounds(link, o, rest)
 		if link.Child != nil {
+			if link.Child.Role != trace.Goroutine || m.MayRunOnce(link) {
+				weight = Count{N: 1}
+			}
 			weight = weight.Times(m.tally(link.Child, ops, o, rest))
 		}
 		var tail Count

@@ -15,7 +15,18 @@ const maxRelays = 4
 // waits for something that op's thread does afterwards, directly or passed on by other threads.
 func (m *Model) Joins(op *trace.Op) trace.Match {
 	joins, told := map[*trace.Op]bool{}, map[*trace.Op]bool{}
-	isJoin := func(other *trace.Op) bool { return joins[other] || m.waitsUnseen(other) }
+	// An object of another package that the thread calls afterwards may be what others wait on.
+	var signalled []*trace.Object
+	for t := op.Thread; t.Spawn != nil; t = t.Parent() {
+		for _, call := range t.Ops {
+			if call.Kind == trace.Call && call.Object != nil && known.AnnounceWords.In(call.Callee().Name()) {
+				signalled = append(signalled, call.Object)
+			}
+		}
+	}
+	isJoin := func(other *trace.Op) bool {
+		return joins[other] || m.waitsUnseen(other) || other.Kind == trace.Call && other.Thread != op.Thread && slices.Contains(signalled, other.Object)
+	}
 	news := Filter(op.Thread.Ops, func(other *trace.Op) bool {
 		return other != op && (announces(other) || m.takesRequest(other, op)) && follows(other, op)
 	})
@@ -136,7 +147,7 @@ func (m *Model) Bypass(p trace.Path, duty trace.Match) trace.Path {
 // error or a timeout. One that follows a counter, a flag or a setting may be part of a protocol.
 func Believable(turn *trace.Op) bool {
 	if turn.Kind != trace.Branch {
-		return true
+		return turn.Select != nil
 	}
 	basis := turn.Test.Basis()
 	return basis&(trace.Failure|trace.Message|trace.Outcome|trace.Ending) != 0 && basis&(trace.State|trace.Counter) == 0

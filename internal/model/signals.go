@@ -157,6 +157,7 @@ func (m *Model) CanFireBefore(signal *trace.Object, op *trace.Op) bool {
 		if firer.Thread == op.Thread {
 			return (trace.Path{From: firer, Keep: op.Object}).Reaches(op)
 		}
-		return firer.Kind != trace.Send && !firer.AlwaysAfter(m.Joins(op))
+		isCopy := op.Thread.Find(func(own *trace.Op) bool { return own.Instr == firer.Instr }) != nil && firer.Thread.Root() != op.Thread.Root()
+		return firer.Kind != trace.Send && !isCopy && !firer.AlwaysAfter(m.Joins(op))
 	})
 }

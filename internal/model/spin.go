@@ -14,7 +14,7 @@ import (
 // recv is attempted again and again, with no wait between and nothing that changes the outcome.
 func (m *Model) Spins(recv *trace.Op) bool {
 	loops := recv.Loops()
-	if len(loops) == 0 || !recv.Blocks() && !m.IsSignal(recv.Object) || isSwitchedOff(recv) {
+	if len(loops) == 0 || !recv.Blocks() && (!m.IsSignal(recv.Object) || loops[0].Frame != recv.Frame) || isSwitchedOff(recv) {
 		return false
 	}
 	again, ch := recv.Choice(), m.Source(recv.Object)
@@ -82,7 +82,8 @@ func (m *Model) pauses(op, recv *trace.Op) bool {
 	case trace.Wait, trace.Sleep:
 		return true
 	case trace.Call:
-		return op.Callee() != nil && known.JoinWords.In(op.Callee().Name())
+		// A loop that only polls the channel does its waiting elsewhere.
+		return !recv.Blocks() || op.Callee() != nil && known.JoinWords.In(op.Callee().Name())
 	default:
 		return false
 	}

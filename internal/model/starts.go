@@ -129,11 +129,18 @@ func (m *Model) stopOf(entry *trace.Thread, signals []*trace.Object) *known.Star
 	if recv := fn.Signature.Recv(); recv != nil {
 		start.Result = known.Receiver
 		start.Stops = slices.DeleteFunc(m.StopMethods(recv.Type(), firers), func(name string) bool { return name == fn.Name() })
-		if slices.ContainsFunc(start.Stops, known.StopWords.In) && known.StartWords.In(fn.Name()) {
+		if slices.ContainsFunc(start.Stops, known.StopWords.In) && known.StartWords.In(fn.Name()) && !blocksInLoop(entry) {
 			return start
 		}
 	}
 	return nil
+}
+
+// blocksInLoop reports whether a method does its work itself, for as long as that lasts.
+func blocksInLoop(entry *trace.Thread) bool {
+	return entry.Find(func(op *trace.Op) bool {
+		return op.Frame == entry.Frame && slices.ContainsFunc(op.Loops(), func(loop trace.Loop) bool { return Trips(loop).Unbounded })
+	}) != nil
 }
 
 // isNoStop reports whether a method that fires a signal does so as part of the work, not to end it.

@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
@@ -34,17 +36,11 @@ func (m *Model) Stranded(send *trace.Op) *Stranding {
 	if ch.Origins().Exposed(flow.Receive) {
 		return nil
 	}
-	s := &Stranding{Send: send, Readers: m.Near(send, trace.Recv), Capacity: m.Capacity(ch)}
-	if s.Capacity.Unbounded || slices.Contains(ThreadsOf(s.Readers), send.Thread) {
+	s := &Stranding{Send: send, Readers: m.Distinct(send, trace.Recv), Capacity: m.Capacity(ch)}
+	if s.Capacity.Unbounded || slices.Contains(ThreadsOf(s.Readers), send.Thread) || len(s.Readers) == 0 && len(ch.Origins().Receivers()) > 0 {
 		return nil
 	}
-	root := send.Thread.Root()
-	if maker := ch.Maker(); maker != nil {
-		root = maker
-	}
-	senders := Filter(m.On(ch, trace.Send), func(op *trace.Op) bool { return op.Thread.Within(root) && (op == send || op.Select == nil) })
-	isReader := Among(s.Readers)
-	if s.Sends = m.Tally(root, senders, ch, isReader); !s.Sends.Exceeds(s.Capacity) {
+	if s.Sends = m.sendsUpTo(s); !s.Sends.Exceeds(s.Capacity) {
 		return nil
 	}
 	room, joins := s.Capacity, m.Joins(send)
@@ -54,7 +50,7 @@ func (m *Model) Stranded(send *trace.Op) *Stranding {
 			return nil
 		}
 		s.Departures = append(s.Departures, departure)
-		if departure.Done > 0 && m.Multiple(reader, ch) && !s.Sends.Unbounded && !departure.leavesLoop() {
+		if departure.Done > 0 && m.Multiple(reader, ch) && departure.Turn.Kind != trace.Branch {
 			return nil // one reader for each sender, perhaps
 		}
 		room = room.Plus(Count{N: int64(departure.Done)})
@@ -65,13 +61,42 @@ func (m *Model) Stranded(send *trace.Op) *Stranding {
 	return s
 }
 
-func (d Departure) leavesLoop() bool { return d.Turn.Kind == trace.Branch }
+// sendsUpTo returns how many values can be on their way at once, up to and including that of s.Send.
+func (m *Model) sendsUpTo(s *Stranding) Count {
+	send, ch := s.Send, s.Send.Object
+	scope := send.Thread.Root()
+	if frame, _ := ch.Definition(); frame.Thread != nil && send.Thread.Within(frame.Thread) {
+		scope = frame.Thread
+	}
+	alone := !m.Multiple(send.Thread, ch)
+	senders := Filter(m.On(ch, trace.Send), func(op *trace.Op) bool {
+		isLater := alone && op.Thread == send.Thread && !(trace.Path{From: op, Keep: ch}).Reaches(send)
+		return op == send || op.Object == ch && op.Select == nil && op.Thread.Within(scope) && !isLater
+	})
+	readers := ThreadsOf(s.Readers)
+	// Sends do not pile up across a receive, nor across a request for the next one.
+	// With a buffer, a loop that looks for the last answer before it asks again is taken to ask only once.
+	rest := func(op *trace.Op) bool {
+		if slices.Contains(s.Readers, op) || !s.Capacity.IsZero() && slices.ContainsFunc(op.Arms, func(arm *trace.Op) bool { return slices.Contains(s.Readers, arm) }) {
+			return true
+		}
+		if op.Kind != trace.Recv || op.Thread != send.Thread {
+			return false
+		}
+		requests := m.On(op.Object, trace.Send)
+		return len(requests) > 0 && m.Capacity(op.Object).IsZero() && All(requests, func(request *trace.Op) bool { return slices.Contains(readers, request.Thread) })
+	}
+	return m.Tally(scope, senders, ch, rest)
+}
 
 // departure returns the way for reader to stop reading after the fewest values.
 func (m *Model) departure(s *Stranding, reader *trace.Thread, joins trace.Match) (Departure, bool) {
 	send := s.Send
 	reads := Filter(s.Readers, func(op *trace.Op) bool { return op.Thread == reader })
 	isRead, ch := Among(reads), reads[0].Object
+	if _, isSwitched := ch.Value.(*ssa.Phi); isSwitched {
+		return Departure{}, false // the reader keeps track of what it expects
+	}
 	spawn := send.Thread.SpawnIn(reader)
 	from := trace.Path{From: spawn, Thread: reader, Keep: ch, Avoid: func(op *trace.Op) bool {
 		return !isRead(op) && joins(op) && !m.isOneOfMany(op, send) || m.Notices(op) == ch && op.Kind == trace.Branch
@@ -96,7 +121,11 @@ func (m *Model) departure(s *Stranding, reader *trace.Thread, joins trace.Match)
 			return Departure{Skip: trace.Skip{Turn: wait}, Owns: true, Waits: true}, true
 		}
 	}
-	skips := Filter(from.Skips(isRead), func(skip trace.Skip) bool { return m.isDeparture(skip.Turn, s, isRead, spawn != nil, owns) })
+	skips := Filter(from.Skips(isRead), func(skip trace.Skip) bool {
+		// A receive that follows on some paths may be a drain which knows when it is needed.
+		drains := !isRead(skip.Turn) && (trace.Path{From: skip.Turn, Keep: ch}).To(isRead) != nil
+		return !drains && m.isDeparture(skip.Turn, s, isRead, spawn != nil, owns)
+	})
 	if len(skips) == 0 {
 		return Departure{}, false
 	}
@@ -135,7 +164,7 @@ func (m *Model) isDeparture(turn *trace.Op, s *Stranding, isRead trace.Match, st
 	case isRead(turn):
 		return started || owns && s.Sends.IsConstant()
 	case turn.Kind != trace.Branch:
-		return started || isRival && (turn.Kind == trace.Recv || owns)
+		return turn.Select != nil && started || isRival && (owns || m.WaitsForSignal(turn) || turn.Kind == trace.Recv && s.Capacity.IsZero())
 	case !Believable(turn):
 		return false
 	}

@@ -104,7 +104,7 @@ func followsAnotherClose(closing *trace.Op) bool {
 func untestedFlag(closing *trace.Op) *trace.Op {
 	for op := closing; op != nil; op = op.Thread.Spawn {
 		flag := op.Thread.Find(func(write *trace.Op) bool {
-			if write.Kind != trace.Store || write.Object.Owner != closing.Object.Owner || !op.Frame.Within(write.Frame) {
+			if write.Kind != trace.Store || write.Object.Owner != closing.Object.Owner || !op.Frame.Within(write.Frame) || len(write.Loops()) > 0 {
 				return false
 			}
 			value, isConstant := code.Number(write.Value)

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"go/token"
+	"slices"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
@@ -24,7 +25,7 @@ func check(m *model.Model) []report.Finding {
 	partners := map[token.Pos]bool{}
 	for _, judge := range []func(*model.Model, *trace.Op) *repeat{inSequence, inParallel, onSecondCall} {
 		findings = append(findings, m.Judge(m.Ops(trace.Close), func(closing *trace.Op) *report.Finding {
-			if partners[closing.Pos()] || m.Recovers(closing) {
+			if partners[closing.Pos()] || m.Recovers(closing) || needsToken(m, closing) {
 				return nil
 			}
 			r := judge(m, closing)
@@ -123,4 +124,11 @@ func callOf(m *model.Model, op *trace.Op, text string) report.Step {
 		}
 	}
 	return step
+}
+
+// needsToken reports whether a close happens only if a try at a channel succeeds, as it may do just once.
+func needsToken(m *model.Model, closing *trace.Op) bool {
+	return slices.ContainsFunc(closing.Conditions(), func(cond *trace.Op) bool {
+		return !cond.Blocks() && cond.Kind != trace.Default && !m.WaitsForSignal(cond) && code.IsSignal(cond.Object.Type())
+	})
 }

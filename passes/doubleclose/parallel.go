@@ -108,5 +108,10 @@ func isRacy(m *model.Model, guard *trace.Op, ch *trace.Object) bool {
 		return probed.MayBe(ch)
 	}
 	subject := guard.Test.Subject()
+	if guard.Thread.Find(func(op *trace.Op) bool {
+		return op.Kind == trace.Store && op.Object == subject && !model.All(op.Held(), model.IsReadLock) && !(trace.Path{From: guard}).Reaches(op)
+	}) != nil {
+		return false // the flag was read and claimed under a lock, and is only tested later
+	}
 	return subject.IsVariable() && (code.IsBool(subject.Type()) || known.Is(subject.Type(), "sync/atomic", "Bool"))
 }

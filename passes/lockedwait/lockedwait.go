@@ -111,10 +111,13 @@ func firersNeed(m *model.Model, wait, held *trace.Op) *trace.Op {
 	return needed
 }
 
+// neverFull is the size above which a buffer is taken to be meant as unbounded.
+const neverFull = 10_000
+
 // readersNeed returns a lock that every reader needs between two receives, or nil.
 func readersNeed(m *model.Model, send, held *trace.Op) *trace.Op {
 	capacity := m.Capacity(send.Object)
-	if send.Object.Origins().Exposed(flow.Receive) || capacity.Unbounded || send.Object.Maker() != nil && !capacity.IsZero() || m.MayRunOnce(send) || checksRoom(m, send) {
+	if send.Object.Origins().Exposed(flow.Receive) || capacity.Unbounded || !capacity.IsZero() && (send.Object.Maker() != nil || m.MayRunOnce(send) || capacity.N > neverFull) || checksRoom(m, send) {
 		return nil
 	}
 	var needed *trace.Op

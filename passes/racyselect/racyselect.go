@@ -46,7 +46,7 @@ func dropsResult(m *model.Model, send, done *trace.Op) *report.Finding {
 		return nil
 	}
 	what := "an error"
-	if !carriesError(send.Value.Type()) {
+	if !carriesError(send.Value) {
 		if what = "the result"; !isFinalResult(m, send, readers) {
 			return nil
 		}
@@ -71,9 +71,11 @@ func dropsResult(m *model.Model, send, done *trace.Op) *report.Finding {
 	}
 }
 
-func carriesError(t types.Type) bool {
-	if pointee := code.Pointee(t); pointee != nil {
-		t = pointee
+// carriesError reports whether v is an error, or a message that holds one.
+func carriesError(v ssa.Value) bool {
+	t := v.Type()
+	if _, isNew := v.(*ssa.Alloc); isNew {
+		t = code.Pointee(t)
 	}
 	if fields, ok := t.Underlying().(*types.Struct); ok {
 		return slices.ContainsFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool { return known.IsError(field.Type()) })
@@ -109,7 +111,7 @@ func rescues(m *model.Model, send, done *trace.Op) bool {
 		if ret, ok := op.Instr.(*ssa.Return); ok {
 			return len(ret.Results) > 0 && !model.All(ret.Results, code.IsNil)
 		}
-		return op.Kind == trace.Store || op.Kind == trace.Send || op.Kind == trace.Call || op.Kind == trace.Halt
+		return op.Kind == trace.Store || op.Kind == trace.Send || op.Kind == trace.Close && !op.Deferred() || op.Kind == trace.Call || op.Kind == trace.Halt
 	}) != nil
 }
 

@@ -117,7 +117,7 @@ func setTooLate(m *model.Model, f *flag) *report.Finding {
 		}
 		set := g.action.Child.Find(f.isSet)
 		// A flag that is set when the work is over says that it is ready, not that it has begun.
-		if set == nil || !g.isLifecycle(m) || (trace.Path{From: set}).To(isWork) == nil || g.action.Once() != nil || testsAgain(g, f) {
+		if set == nil || !g.isLifecycle(m) || (trace.Path{From: set}).To(isWork) == nil || g.action.Once() != nil || testsAgain(g, f) || setsAnotherFlag(g) {
 			continue
 		}
 		return &report.Finding{
@@ -133,6 +133,11 @@ func setTooLate(m *model.Model, f *flag) *report.Finding {
 
 func isWork(op *trace.Op) bool {
 	return op.Kind == trace.Call || op.Kind == trace.Select || op.Kind == trace.Recv || op.Kind == trace.Sleep
+}
+
+// setsAnotherFlag reports whether the starter records the start in some other way.
+func setsAnotherFlag(g guard) bool {
+	return (trace.Path{From: g.open, Avoid: g.action.Is}).To(func(op *trace.Op) bool { return op.Kind == trace.Store && code.IsBool(op.Object.Type()) }) != nil
 }
 
 // testsAgain reports whether the goroutine makes a test of its own, or the starter waits for it.
@@ -172,8 +177,16 @@ func setOnSomePaths(m *model.Model, f *flag) *report.Finding {
 	return nil
 }
 
+// setsAndStarts reports whether a guard leads to a write of the flag that goes with a start.
 func setsAndStarts(g guard, f *flag) bool {
-	return g.action != nil && g.action.Child != nil && g.opensOnZero() && (trace.Path{From: g.open}).To(f.isSet) != nil
+	if g.action == nil || g.action.Child == nil || !g.opensOnZero() {
+		return false
+	}
+	open := trace.Path{From: g.open}
+	set := open.To(f.isSet)
+	return set != nil && slices.ContainsFunc(open.All(isLaunch), func(spawn *trace.Op) bool {
+		return set.AlwaysAfter(spawn.Is) || spawn.AlwaysAfter(set.Is) || spawn.Frame == set.Frame && len(spawn.Loops()) > 0
+	})
 }
 
 // isSameStart reports whether two guards are one, or are in sibling methods that both start the owner.

@@ -21,8 +21,9 @@ func stoppedClock(m *model.Model, recv *trace.Op) *report.Finding {
 	if !code.IsClock(recv.Object.Type()) || !known.HasMethod(clock.Type(), "Stop") || recv.Thread.Role != trace.Goroutine {
 		return nil
 	}
+	drains := slices.ContainsFunc(recv.Conditions(), func(cond *trace.Op) bool { return cond.Kind == trace.Branch && cond.Test.Subject().Name() == "Stop" })
 	stop := stopOf(m, clock, recv)
-	if stop == nil {
+	if stop == nil || drains {
 		return nil
 	}
 	name := m.Name(recv)

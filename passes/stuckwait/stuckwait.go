@@ -42,10 +42,12 @@ func skip(m *model.Model, t *trace.Thread, duty trace.Match, waiter *trace.Op) (
 	// A reply is owed for each message.
 	if reply := t.Find(duty); reply != nil && reply.Object != nil {
 		message := t.Find(func(op *trace.Op) bool {
-			return op.Kind == trace.Recv && op.Received() != nil && op.Frame.Resolve(op.Received()) == reply.Object.Owner
+			return op.Kind == trace.Recv && op.Received() != nil && op.Frame.Resolve(op.Received()) == reply.Object.Root()
 		})
 		if message != nil {
 			paths.From, paths.Keep = message, reply.Object
+		} else if frame, _ := reply.Object.Definition(); frame.Thread == t && reply.Object.Maker() == nil && !reply.Object.Root().IsVariable() {
+			return trace.Skip{}, false // it owes nothing until it has been given the channel
 		}
 	}
 	for _, s := range paths.Skips(duty) {
@@ -110,7 +112,7 @@ func addedInVain(m *model.Model, wait *trace.Op) *report.Finding {
 	settles := withDelegates(wait.Thread, dones)
 	for _, add := range model.Filter(m.On(wait.Object, trace.Add), func(add *trace.Op) bool { return add.Thread == wait.Thread }) {
 		count, _ := code.Number(add.Call().Args[1])
-		if count != 1 || len(add.Loops()) == 0 || (trace.Path{From: add, Avoid: add.Is}).To(settles) == nil {
+		if count != 1 || len(add.Loops()) == 0 || add.AlwaysAfter(settles) || (trace.Path{From: add, Avoid: add.Is}).To(settles) == nil {
 			continue
 		}
 		loop := add.Loops()[0]
@@ -185,7 +187,7 @@ func unanswered(m *model.Model, recv *trace.Op) *report.Finding {
 	if len(threads) == 1 && threads[0].Role == trace.Callback { // the callback stands for the call that it is passed to
 		needed, threads = []*trace.Op{threads[0].Spawn}, []*trace.Thread{threads[0].Parent()}
 	}
-	if len(threads) != 1 || threads[0].Role != trace.Goroutine || threads[0] == recv.Thread {
+	if len(threads) != 1 || threads[0].Role != trace.Goroutine || recv.Thread.Within(threads[0]) && verb == "sending" || threads[0] == recv.Thread {
 		return nil
 	}
 	t, name := threads[0], m.Name(recv)

@@ -25,6 +25,9 @@ func check(m *model.Model) []report.Finding {
 			return nil
 		}
 		if stranding := m.Stranded(send); stranding != nil {
+			if collision := m.Collides(send); collision != nil && !collision.NeedsCaller {
+				return nil // it panics rather than blocks
+			}
 			return stranded(m, stranding)
 		}
 		return handedOut(m, send)

@@ -55,6 +55,9 @@ func workers(m *model.Model, t *trace.Thread) []worker {
 		if signal == nil || op.Kind == trace.Branch && op.Test.Context() == nil {
 			continue
 		}
+		if !op.Blocks() && len(op.Loops()) == 0 {
+			continue // a passing look, not what the goroutine waits for
+		}
 		after := trace.Path{From: op}
 		if op.Kind != trace.Call && after.Reaches(op.Choice()) {
 			continue
@@ -85,7 +88,7 @@ func isCleanup(op *trace.Op) bool {
 	}
 	callee := op.Callee()
 	if callee == nil {
-		return !known.Is(op.Call().Value.Type(), "context", "CancelFunc")
+		return !known.Is(op.Call().Value.Type(), "context", "CancelFunc") && !known.LogWords.In(op.Frame.Resolve(op.Call().Value).Name())
 	}
 	if known.LogWords.In(callee.Name()) {
 		return false

@@ -16,7 +16,7 @@ func (s started) skippingReturn(m *model.Model) (leave *ssa.Return, skips bool) 
 	releases := slices.Concat(s.custody.Stops, s.custody.Handovers)
 	for _, release := range releases {
 		// What is arranged before the start, or in another function, may cover every path.
-		if _, isReturn := release.(*ssa.Return); release.Parent() != s.call.Parent() || !isReturn && isEarlier(release, s.call) {
+		if _, isReturn := release.(*ssa.Return); release.Parent() != s.call.Parent() || !isReturn && code.Dominates(release, s.call) {
 			return nil, false
 		}
 	}
@@ -53,13 +53,6 @@ func (s started) isCarried() bool {
 
 func after(instr ssa.Instruction) []ssa.Instruction {
 	return instr.Block().Instrs[slices.Index(instr.Block().Instrs, instr)+1:]
-}
-
-func isEarlier(a, b ssa.Instruction) bool {
-	if a.Block() == b.Block() {
-		return slices.Contains(after(a), b)
-	}
-	return a.Block().Dominates(b.Block())
 }
 
 func halts(m *model.Model, instr ssa.Instruction) bool {

@@ -158,7 +158,7 @@ func skippedWatchStop(m *model.Model, op *trace.Op) *report.Finding {
 // deferredForever reports a deferred stop in a function that is given a way to end, and never returns.
 func deferredForever(m *model.Model, deferred *trace.Op) *report.Finding {
 	f := deferred.Frame
-	if !stops(m, deferred) || !slices.ContainsFunc(f.Func.Params, func(param *ssa.Parameter) bool { return code.IsSignal(param.Type()) }) {
+	if !stops(m, deferred) || !takesSignal(f.Func) {
 		return nil
 	}
 	after := trace.Path{From: deferred, Avoid: func(op *trace.Op) bool { return op.Kind == trace.Return && op.Frame == f }}

@@ -29,7 +29,7 @@ func check(m *model.Model) []report.Finding {
 		for instr := range code.Instrs(fn) {
 			if call, ok := instr.(ssa.CallInstruction); ok && !code.IsWrapper(fn) {
 				if finding := lostHandle(m, call); finding != nil {
-					finding.Strict = finding.Strict || m.RunsOnce(call)
+					finding.Strict = finding.Strict || m.RunsOnce(call) || servesForGood(call)
 					findings = append(findings, *finding)
 				}
 			}
@@ -42,6 +42,16 @@ func check(m *model.Model) []report.Finding {
 		}),
 		m.Judge(m.Ops(trace.Defer), func(op *trace.Op) *report.Finding { return deferredForever(m, op) }),
 	)
+}
+
+// servesForGood reports whether a library's server is run by a function that is given no way to end.
+func servesForGood(call ssa.CallInstruction) bool {
+	callee := code.Callee(call.Common())
+	return callee != nil && callee.Name() == "Serve" && !takesSignal(code.Outermost(call.Parent()))
+}
+
+func takesSignal(fn *ssa.Function) bool {
+	return slices.ContainsFunc(fn.Params, func(param *ssa.Parameter) bool { return code.IsSignal(param.Type()) })
 }
 
 // A started is a call that leaves something running, and what becomes of its handle.

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -211,4 +212,12 @@ func Compared(cond ssa.Value) (subject ssa.Value, number int64, equal bool) {
 		}
 	}
 	return cond, 0, false
+}
+
+// Dominates reports whether a comes before b on every path to b.
+func Dominates(a, b ssa.Instruction) bool {
+	if instrs := a.Block().Instrs; a.Block() == b.Block() {
+		return slices.Index(instrs, a) < slices.Index(instrs, b)
+	}
+	return a.Block().Dominates(b.Block())
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"go/token"
 	"go/types"
 
 	"golang.org/x/tools/go/callgraph"
@@ -13,6 +14,9 @@ import (
 // constrain records how origins flow through one instruction. Slices, maps and
 // the elements of channels are not followed: what goes in escapes, and what comes out is unseen.
 func (g *Graph) constrain(instr ssa.Instruction) {
+	if recv, ok := instr.(*ssa.UnOp); ok && recv.Op == token.ARROW {
+		g.receives(recv, recv.X)
+	}
 	switch instr := instr.(type) {
 	case ssa.CallInstruction:
 		g.call(instr)
@@ -27,8 +31,9 @@ func (g *Graph) constrain(instr ssa.Instruction) {
 		g.escapeValue(instr.X)
 	case *ssa.Select:
 		for _, state := range instr.States {
-			g.node(state.Chan)
-			if state.Send != nil {
+			if state.Send == nil {
+				g.receives(instr, state.Chan)
+			} else {
 				g.sends(instr, state.Chan)
 				g.escapeValue(state.Send)
 			}

@@ -53,8 +53,8 @@ type Origin struct {
 	Returned []*ssa.Function
 	Leaked   Access
 
-	content          *node
-	senders, closers []ssa.Instruction
+	content                     *node
+	senders, receivers, closers []ssa.Instruction
 }
 
 // A Set is a small set of origins.

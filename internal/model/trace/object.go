@@ -48,12 +48,16 @@ func (f *Frame) source(v ssa.Value) *Object {
 		return f.Resolve(converted)
 	}
 	if addr := code.Loaded(v); addr != nil {
-		return f.Resolve(addr).content()
+		load, _ := v.(ssa.Instruction)
+		if _, isOwn := addr.(*ssa.Alloc); !isOwn {
+			load = nil
+		}
+		return f.Resolve(addr).content(load)
 	}
 	if base, field := code.Selected(v); field != nil {
 		o := f.Resolve(base).original().field(field)
 		if _, isValue := v.(*ssa.Field); isValue {
-			return o.content()
+			return o.content(nil)
 		}
 		return o
 	}
@@ -151,53 +155,9 @@ func (o *Object) field(field *types.Var) *Object {
 // original returns the struct of which o is a copy, or else o.
 func (o *Object) original() *Object {
 	if code.IsStruct(o.Type()) {
-		return o.content()
+		return o.content(nil)
 	}
 	return o
-}
-
-// content returns the one value that the variable o ever holds, or else o.
-func (o *Object) content() *Object {
-	var stored []ssa.Value
-	writes := o.Writes()
-	alloc, isLocal := o.Root().Value.(*ssa.Alloc)
-	switch {
-	case !isLocal:
-		return o
-	case o.Field != nil:
-		if writes.Changes() && !code.IsStruct(o.Type()) {
-			return o
-		}
-		for _, store := range o.Frame.program.initial[initialKey{alloc, o.Field}] {
-			if o.Frame.Resolve(store.Addr) == o {
-				stored = append(stored, store.Val)
-			}
-		}
-		if code.IsFlag(o.Type()) && len(stored) == 1 && isConstant(stored[0]) {
-			return o // the zero value is a second one
-		}
-	case writes.Aliased && !code.IsStruct(o.Type()):
-		return o
-	default:
-		for _, write := range writes.Later {
-			if write.Instr.Parent() != alloc.Parent() || write.Value == nil {
-				return o
-			}
-			if code.IsNil(write.Value) && alloc.Heap || isConstant(write.Value) && write.Instr.Block() != alloc.Block() && alloc.Heap {
-				return o // a state that closures share
-			}
-			stored = append(stored, write.Value)
-		}
-	}
-	if only := o.Frame.only(stored, o); only != nil {
-		return only
-	}
-	return o
-}
-
-func isConstant(v ssa.Value) bool {
-	_, ok := v.(*ssa.Const)
-	return ok
 }
 
 // Root returns the Object of which o is a field, at any depth, or else o.

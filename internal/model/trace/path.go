@@ -66,7 +66,7 @@ func walk(starts []*node, step func(*node) []*node, visit func(*node) bool) {
 // Each rule may walk over each thread this many times, or this many nodes if that is more.
 const (
 	walksPerThread = 150
-	nodesPerThread = 50_000
+	nodesPerThread = 2_000_000
 )
 
 func (t *Thread) mayWalk() bool {

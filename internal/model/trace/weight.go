@@ -62,7 +62,7 @@ func (p *Program) weightOf(instr ssa.Instruction) weight {
 			return concurrent
 		}
 	case *ssa.Store:
-		if t := instr.Val.Type(); isStateWrite(instr) && (code.IsFlag(t) || code.Chan(t) != nil) {
+		if t := instr.Val.Type(); isStateWrite(instr) && (code.IsFlag(t) || code.Chan(t) != nil || known.IsContext(t)) {
 			return guarding
 		}
 	case ssa.CallInstruction:

@@ -34,3 +34,12 @@ func (g *Graph) sends(instr ssa.Instruction, ch ssa.Value) {
 func (g *Graph) closes(instr ssa.Instruction, ch ssa.Value) {
 	g.watch(g.node(ch), func(o *Origin) { o.closers = append(o.closers, instr) })
 }
+
+// Receivers returns the instructions that may receive from one of the origins.
+func (s Set) Receivers() []ssa.Instruction {
+	return s.collect(func(o *Origin) []ssa.Instruction { return o.receivers })
+}
+
+func (g *Graph) receives(instr ssa.Instruction, ch ssa.Value) {
+	g.watch(g.node(ch), func(o *Origin) { o.receivers = append(o.receivers, instr) })
+}

@@ -1,0 +1,181 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// A Collision shows how a send can meet a closed channel.
+type Collision struct {
+	Close *trace.Op
+	// Check is the test with which the sender tries to avoid the close, or nil.
+	Check *trace.Op
+	// NeedsCaller is set if it takes an unseen caller who sends after, or while, it stops the owner.
+	NeedsCaller bool
+}
+
+// Collides returns a close that is not ordered after send, or nil.
+// It is in the model because a send that panics must not also be reported as blocked.
+func (m *Model) Collides(send *trace.Op) *Collision {
+	closes := m.Distinct(send, trace.Close)
+	if len(closes) == 0 || m.Recovers(send) {
+		return nil
+	}
+	var first *Collision
+	for _, closing := range closes {
+		c := m.collision(send, closing)
+		if c != nil && !c.NeedsCaller {
+			return c
+		}
+		first = cmp.Or(first, c)
+	}
+	return first
+}
+
+func (m *Model) collision(send, closing *trace.Op) *Collision {
+	if send.Thread == closing.Thread {
+		if send.Object == closing.Object && m.sendsAfter(closing, send) {
+			return &Collision{Close: closing}
+		}
+		return nil
+	}
+	// Nothing is known of when unseen code runs a callback.
+	isCallback := send.Thread.Role == trace.Callback || send.Thread.Role == trace.Entry && send.Thread.Frame.Func.Parent() != nil
+	if isCallback || m.isJudgedElsewhere(send, closing) || !isSameChannel(send, closing) || m.isOrdered(send, closing) || m.isLockedOut(send, closing) {
+		return nil
+	}
+	c := &Collision{Close: closing, Check: m.earlyCheck(send, closing)}
+	if c.Check == nil && !All(m.Guards(closing), m.isIdempotence()) {
+		return nil // the closer may count the senders
+	}
+	// A caller may know not to send after it has stopped the owner, but not when the owner stops itself.
+	stopsItself := closing.Thread.Role == trace.Goroutine && (closing.Thread.Within(send.Thread) || len(closing.Loops()) > 0)
+	c.NeedsCaller = c.Check == nil && send.Thread.Role == trace.Entry && !stopsItself
+	return c
+}
+
+// isJudgedElsewhere reports whether the closer's entry has a copy of the send, which shows how the two are really ordered.
+func (m *Model) isJudgedElsewhere(send, closing *trace.Op) bool {
+	root := closing.Thread.Root()
+	return root != send.Thread.Root() && slices.ContainsFunc(m.On(send.Object, trace.Send), func(other *trace.Op) bool {
+		return other.Instr == send.Instr && other.Thread.Root() == root && other.Thread.Role == send.Thread.Role
+	})
+}
+
+func (m *Model) sendsAfter(closing, send *trace.Op) bool {
+	return (trace.Path{From: closing, Keep: send.Object, Avoid: func(op *trace.Op) bool {
+		return op.Kind == trace.Branch && op.Test.Basis()&(trace.State|trace.Ending) != 0 || m.Probed(op) != nil
+	}}).Reaches(send)
+}
+
+// isSameChannel reports whether the two operations are on one channel, or on one field of a type.
+func isSameChannel(send, closing *trace.Op) bool {
+	if send.Object == closing.Object {
+		return true
+	}
+	onlySource := len(send.Object.Origins()) == 1 && len(closing.Object.Origins()) == 1
+	isReachable := func(o *trace.Object) bool {
+		_, isParam := o.Root().Value.(*ssa.Parameter)
+		return o.Maker() != nil || o.Field != nil && isParam
+	}
+	return (onlySource || SameVariable(send.Object, closing.Object)) && isReachable(send.Object) && isReachable(closing.Object) && send.Thread.Root() != closing.Thread.Root()
+}
+
+// isOrdered reports whether the send is over, or will never begin, when the close happens.
+func (m *Model) isOrdered(send, closing *trace.Op) bool {
+	// The closer is started by the sender, after its last send.
+	if spawn := closing.Thread.SpawnIn(send.Thread); spawn != nil && !(trace.Path{From: spawn, Keep: send.Object}).Reaches(send) {
+		return true
+	}
+	joins := m.Joins(send)
+	// Taking a value may be the handshake that shows the send to be over.
+	drains := func(op *trace.Op) bool { return op.Kind == trace.Recv && op.Object.MayBe(send.Object) }
+	if !(trace.Path{From: send, Keep: send.Object}).Reaches(send) && send.Thread.Root() == closing.Thread.Root() {
+		joins = Either(joins, drains)
+	}
+	for op := closing; op != nil; op = op.Thread.Spawn {
+		spawn := send.Thread.SpawnIn(op.Thread)
+		if spawn != nil && spawn != op && (trace.Path{From: op, Keep: send.Object}).Reaches(spawn) && !(trace.Path{From: spawn}).Reaches(op) {
+			return false // the sender starts afterwards
+		}
+		path := trace.Path{From: spawn, Thread: op.Thread}
+		if spawn != nil {
+			path.Keep = send.Object
+		}
+		if spawn != op && !m.Bypass(path, joins).Reaches(op) {
+			return true
+		}
+		if spawn != nil || op.Thread == send.Thread {
+			break
+		}
+	}
+	return false
+}
+
+// isLockedOut reports whether a lock or an atomic claim may keep the send and the close apart.
+func (m *Model) isLockedOut(send, closing *trace.Op) bool {
+	claims := func(op *trace.Op) []*trace.Object {
+		var claimed []*trace.Object
+		for _, guard := range m.Guards(op) {
+			if guard.Kind == trace.Branch && guard.Test.Subject().Effect() == known.AtomicUpdate {
+				claimed = append(claimed, guard.Test.Reads()...)
+			}
+		}
+		return claimed
+	}
+	for _, claim := range claims(send.Choice()) {
+		if slices.ContainsFunc(claims(closing), func(other *trace.Object) bool { return SameVariable(claim, other) }) {
+			return true
+		}
+	}
+	// A lock that the sender releases afterwards was held, even if another thread took it.
+	locks := slices.Concat(send.Held(), (trace.Path{From: send, Avoid: trace.OfKind(trace.Lock)}).All(trace.OfKind(trace.Unlock)))
+	isChecked := len(m.Guards(send.Choice())) > 0 || send.Object.Writes().Changes() || send.Thread.Role != trace.Entry
+	return isChecked && slices.ContainsFunc(locks, func(lock *trace.Op) bool {
+		return closing.Thread.Find(func(op *trace.Op) bool { return op.Kind == trace.Lock && Contend(op, lock) }) != nil
+	})
+}
+
+// earlyCheck returns the test with which the sender looks for what the closer does, or nil.
+func (m *Model) earlyCheck(send, closing *trace.Op) *trace.Op {
+	for _, guard := range Filter(m.Guards(send.Choice()), m.isIdempotence()) {
+		if closing.Thread.Find(func(op *trace.Op) bool { return m.isTested(op, []*trace.Op{guard}) }) != nil {
+			return guard
+		}
+	}
+	// An arm for the closer's signal shows that the send is meant to cope with the close.
+	for _, rival := range send.Rivals() {
+		if m.WaitsForSignal(rival) && closing.Thread.Find(func(op *trace.Op) bool { return op.Kind == trace.Close && op.Object.MayBe(rival.Object) }) != nil {
+			return rival
+		}
+	}
+	return nil
+}
+
+// isIdempotence matches the guards that only keep a close from happening twice.
+func (m *Model) isIdempotence() trace.Match {
+	return func(guard *trace.Op) bool {
+		if m.Probed(guard) != nil {
+			return true
+		}
+		subject := guard.Test.Subject()
+		return subject.IsVariable() && (code.IsBool(subject.Type()) || code.Chan(subject.Type()) != nil) ||
+			subject.Effect() == known.AtomicUpdate && code.IsBool(subject.Type())
+	}
+}
+
+// isTested reports whether one of the guards looks at what op changes.
+func (m *Model) isTested(op *trace.Op, guards []*trace.Op) bool {
+	return slices.ContainsFunc(guards, func(guard *trace.Op) bool {
+		if probed := m.Probed(guard); probed != nil {
+			return (op.Kind == trace.Close || op.Kind == trace.Cancel) && op.Object.MayBe(probed)
+		}
+		return op.Kind == trace.Store && slices.ContainsFunc(guard.Test.Reads(), func(read *trace.Object) bool { return SameVariable(op.Object, read) })
+	})
+}

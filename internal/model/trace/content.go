@@ -1,0 +1,92 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+)
+
+// content returns the one value that the variable o holds when load reads it, or else o.
+// The load is nil if it is not an instruction of the variable's own function.
+func (o *Object) content(load ssa.Instruction) *Object {
+	alloc, isLocal := o.Root().Value.(*ssa.Alloc)
+	if !isLocal {
+		return o
+	}
+	stored := o.initialValues(alloc)
+	if o.Field == nil {
+		stored = o.localValues(alloc, load)
+	}
+	return cmp.Or(o.Frame.only(stored, o), o)
+}
+
+// initialValues returns what a field is given when its struct is built, if that never changes.
+func (o *Object) initialValues(alloc *ssa.Alloc) []ssa.Value {
+	if o.Field == nil || o.Writes().Changes() && !code.IsStruct(o.Type()) {
+		return nil
+	}
+	var stored []ssa.Value
+	for _, store := range o.Frame.program.initial[initialKey{alloc, o.Field}] {
+		// A flag that is given a constant may also still be zero.
+		if o.Frame.Resolve(store.Addr) == o && (!code.IsFlag(o.Type()) || !isConstant(store.Val)) {
+			stored = append(stored, store.Val)
+		}
+	}
+	return stored
+}
+
+// localValues returns what a local variable can hold, if only its own function writes it.
+func (o *Object) localValues(alloc *ssa.Alloc, load ssa.Instruction) []ssa.Value {
+	writes := o.Writes()
+	if writes.Aliased && !code.IsStruct(o.Type()) {
+		return nil
+	}
+	var stored []ssa.Value
+	for _, write := range writes.Later {
+		isState := alloc.Heap && (code.IsNil(write.Value) || isConstant(write.Value) && write.Instr.Block() != alloc.Block())
+		if write.Instr.Parent() != alloc.Parent() || write.Value == nil || isState {
+			return nil
+		}
+		stored = append(stored, write.Value)
+	}
+	if latest := latestWrite(alloc, writes.Later, load); latest != nil && known.IsContext(o.Type()) {
+		return []ssa.Value{latest}
+	}
+	return stored
+}
+
+// latestWrite returns the value that a variable surely has at load, or in its
+// closures if load is nil. That sees through "ctx, cancel := context.WithCancel(ctx)".
+func latestWrite(alloc *ssa.Alloc, writes []code.Write, load ssa.Instruction) ssa.Value {
+	readers := []ssa.Instruction{load}
+	if load == nil {
+		readers = slices.DeleteFunc(slices.Clone(code.Uses(alloc)), func(use ssa.Instruction) bool {
+			_, captures := use.(*ssa.MakeClosure)
+			return !captures
+		})
+	}
+	var latest *code.Write
+	for _, write := range writes {
+		switch {
+		case !slices.ContainsFunc(readers, func(reader ssa.Instruction) bool { return !code.Dominates(write.Instr, reader) }):
+			if latest == nil || code.Dominates(latest.Instr, write.Instr) {
+				latest = &write
+			}
+		case load == nil || !code.Dominates(load, write.Instr) || write.Instr.Block() != load.Block():
+			return nil
+		}
+	}
+	if latest == nil {
+		return nil
+	}
+	return latest.Value
+}
+
+func isConstant(v ssa.Value) bool {
+	_, ok := v.(*ssa.Const)
+	return ok
+}
