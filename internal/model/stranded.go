@@ -68,10 +68,13 @@ func (m *Model) sendsUpTo(s *Stranding) Count {
 	if frame, _ := ch.Definition(); frame.Thread != nil && send.Thread.Within(frame.Thread) {
 		scope = frame.Thread
 	}
+	if ch.IsVague() {
+		return Count{N: 1}
+	}
 	alone := !m.Multiple(send.Thread, ch)
 	senders := Filter(m.On(ch, trace.Send), func(op *trace.Op) bool {
 		isLater := alone && op.Thread == send.Thread && !(trace.Path{From: op, Keep: ch}).Reaches(send)
-		return op == send || op.Object == ch && op.Select == nil && op.Thread.Within(scope) && !isLater
+		return op == send || op.Object == ch && op.Select == nil && op.Thread.Within(scope) && !isLater && (op.Thread == send.Thread || send.Thread.Role != trace.Entry)
 	})
 	readers := ThreadsOf(s.Readers)
 	// Sends do not pile up across a receive, nor across a request for the next one.
@@ -84,7 +87,7 @@ func (m *Model) sendsUpTo(s *Stranding) Count {
 			return false
 		}
 		requests := m.On(op.Object, trace.Send)
-		return len(requests) > 0 && m.Capacity(op.Object).IsZero() && All(requests, func(request *trace.Op) bool { return slices.Contains(readers, request.Thread) })
+		return len(requests) > 0 && All(requests, func(request *trace.Op) bool { return slices.Contains(readers, request.Thread) })
 	}
 	return m.Tally(scope, senders, ch, rest)
 }
@@ -94,7 +97,7 @@ func (m *Model) departure(s *Stranding, reader *trace.Thread, joins trace.Match)
 	send := s.Send
 	reads := Filter(s.Readers, func(op *trace.Op) bool { return op.Thread == reader })
 	isRead, ch := Among(reads), reads[0].Object
-	if _, isSwitched := ch.Value.(*ssa.Phi); isSwitched {
+	if _, isSwitched := reads[0].Channel().(*ssa.Phi); isSwitched && len(reads[0].Loops()) > 0 {
 		return Departure{}, false // the reader keeps track of what it expects
 	}
 	spawn := send.Thread.SpawnIn(reader)

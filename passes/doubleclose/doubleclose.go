@@ -69,6 +69,9 @@ func (r *repeat) finding(m *model.Model) *report.Finding {
 func inSequence(m *model.Model, second *trace.Op) *repeat {
 	ch := second.Object
 	for _, first := range closesOf(m, ch) {
+		if ch.IsVague() && (first == second || first.Frame != second.Frame) {
+			continue
+		}
 		if first.Thread != second.Thread || first.Once() != nil && first.Once() == second.Once() {
 			continue
 		}

@@ -14,7 +14,7 @@ import (
 // inParallel finds two threads of one entry that both close a channel.
 func inParallel(m *model.Model, second *trace.Op) *repeat {
 	ch := second.Object
-	if isReplaced(second) {
+	if isReplaced(second) || ch.IsVague() {
 		return nil
 	}
 	for _, first := range closesOf(m, ch) {

@@ -61,11 +61,7 @@ func flags(m *model.Model) []*flag {
 // A test that is deep in some callee does not guard that thread.
 func isLocalTo(branch *trace.Op) bool {
 	const maxDepth = 3
-	depth := 0
-	for range branch.Sites() {
-		depth++
-	}
-	return depth <= maxDepth || !branch.Test.Subject().Writes().Changes()
+	return branch.Depth() <= maxDepth || !branch.Test.Subject().Writes().Changes()
 }
 
 func newFlag(subject *trace.Object) *flag {

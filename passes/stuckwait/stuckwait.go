@@ -36,27 +36,47 @@ func check(m *model.Model) []report.Finding {
 	)
 }
 
-// skip returns a way for t to end without doing its duty, for a reason of the moment, while waiter waits.
+// skip returns a way for t to go on without doing its duty, for a reason of the moment, while waiter waits.
 func skip(m *model.Model, t *trace.Thread, duty trace.Match, waiter *trace.Op) (trace.Skip, bool) {
 	paths := trace.Path{Thread: t, Avoid: duty}
-	// A reply is owed for each message.
-	if reply := t.Find(duty); reply != nil && reply.Object != nil {
-		message := t.Find(func(op *trace.Op) bool {
-			return op.Kind == trace.Recv && op.Received() != nil && op.Frame.Resolve(op.Received()) == reply.Object.Root()
-		})
-		if message != nil {
-			paths.From, paths.Keep = message, reply.Object
-		} else if frame, _ := reply.Object.Definition(); frame.Thread == t && reply.Object.Maker() == nil && !reply.Object.Root().IsVariable() {
-			return trace.Skip{}, false // it owes nothing until it has been given the channel
+	if first := t.Find(duty); first != nil && first.Object != nil {
+		frame, _ := first.Object.Definition()
+		if isGiven := frame.Thread == t && first.Object.Maker() == nil && !first.Object.Root().IsVariable(); isGiven {
+			return skippedReply(first, duty)
 		}
 	}
+	if waiter != nil && waiter.Thread.SpawnIn(t) != nil {
+		paths.From, paths.Keep = waiter.Thread.SpawnIn(t), waiter.Object
+	}
 	for _, s := range paths.Skips(duty) {
-		signal := m.Notices(s.Turn)
-		if signal != nil && (paths.From != nil || waiter != nil && !m.CanFireBefore(signal, waiter)) {
+		if signal := m.Notices(s.Turn); signal != nil && waiter != nil && !m.CanFireBefore(signal, waiter) {
 			continue
 		}
-		if model.Believable(s.Turn) && (paths.From != nil || (trace.Path{From: s.Turn}).Ends()) {
+		if model.Believable(s.Turn) && (trace.Path{From: s.Turn}).Ends() {
 			return s, true
+		}
+	}
+	return trace.Skip{}, false
+}
+
+// skippedReply returns a way for a server to take its next message without answering on the channel in this one.
+func skippedReply(reply *trace.Op, answers trace.Match) (trace.Skip, bool) {
+	message := reply.Thread.Find(func(op *trace.Op) bool {
+		return op.Kind == trace.Recv && op.Received() != nil && op.Frame.Resolve(op.Received()) == reply.Object.Root()
+	})
+	if message == nil {
+		return trace.Skip{}, false
+	}
+	// The message may be kept, to be answered later.
+	keeps := func(op *trace.Op) bool {
+		return op.Kind == trace.Store || op.Kind == trace.Spawn || op.Kind == trace.Send
+	}
+	for _, cond := range reply.Conditions() {
+		if cond.Kind != trace.Branch || cond.Test.Basis()&trace.Failure == 0 || !model.Believable(cond) || cond.Opposite() == nil {
+			continue
+		}
+		if (trace.Path{From: cond.Opposite(), Avoid: model.Either(answers, keeps)}).Reaches(message.Choice()) && cond.AlwaysAfter(message.Is) {
+			return trace.Skip{Turn: cond.Opposite()}, true
 		}
 	}
 	return trace.Skip{}, false
@@ -187,22 +207,27 @@ func unanswered(m *model.Model, recv *trace.Op) *report.Finding {
 	if len(threads) == 1 && threads[0].Role == trace.Callback { // the callback stands for the call that it is passed to
 		needed, threads = []*trace.Op{threads[0].Spawn}, []*trace.Thread{threads[0].Parent()}
 	}
-	if len(threads) != 1 || threads[0].Role != trace.Goroutine || recv.Thread.Within(threads[0]) && verb == "sending" || threads[0] == recv.Thread {
+	if len(threads) != 1 || threads[0] == recv.Thread {
+		return nil
+	}
+	// A starter that skips a signal leaves a stop unreachable, and one that sends first is taking a token.
+	isStarter := recv.Thread.Within(threads[0])
+	if isStarter && (verb == "sending" || m.IsSignal(ch) || ch.Maker() == nil) || !isStarter && threads[0].Role != trace.Goroutine {
 		return nil
 	}
 	t, name := threads[0], m.Name(recv)
-	finding := &report.Finding{Pos: m.At(recv), Steps: []report.Step{m.Made(ch, name+" is made here"), m.Started(t)}, Strict: m.InTest(recv.Pos())}
+	finding := &report.Finding{Pos: m.At(recv), Steps: []report.Step{m.Made(ch, name+" is made here"), m.Started(t)}, Strict: m.InTest(recv.Pos()) || isStarter && m.OncePerProcess(recv.Thread.Spawn)}
 	if s, ok := skip(m, t, model.Among(needed), recv); ok && !warnsFirst(m, s, recv) && !m.Multiple(t, ch) || ok && verb == "sending" && isCounted(recv) && !warnsFirst(m, s, recv) {
-		finding.Message = fmt.Sprintf("receive from %s can block forever: %s returns%s without %s", name, m.ThreadName(t), m.Reason(s.Turn), verb)
+		finding.Message = fmt.Sprintf("receive from %s can block forever: %s returns%s without %s", name, m.Who(s.Turn), m.Reason(s.Turn), verb)
 		finding.Steps = append(finding.Steps, m.Step(cmp.Or(s.Leave, s.Turn), "it returns here"))
 		// An unseen caller may know not to ask once the goroutine has been stopped, unless there is a check for that.
-		isAfterStop := t.SpawnIn(recv.Thread) == nil && s.Turn.Kind != trace.Branch || t.SpawnIn(recv.Thread) == nil && m.Notices(s.Turn) != nil
+		isAfterStop := t.SpawnIn(recv.Thread) == nil && (s.Turn.Kind != trace.Branch || m.Notices(s.Turn) != nil)
 		finding.Strict = finding.Strict || isAfterStop && recv.Thread.Role == trace.Entry && !slices.ContainsFunc(m.Guards(recv), m.ChecksState)
 		finding.Advice = "close the channel in a defer of the goroutine, or select on the signal that ends it"
 		finding.Fix = fixClose(m, recv.Pos(), needed)
 		return finding
 	}
-	if turn := neverStarted(m, t, recv); turn != nil {
+	if turn := neverStarted(m, t, recv); turn != nil && !isStarter {
 		finding.Message = fmt.Sprintf("receive from %s can block forever: %s is not always started", name, m.ThreadName(t))
 		finding.Steps = append(finding.Steps, m.Step(turn, "this test skips the start"))
 		finding.Advice = "close " + name + " where the goroutine is not started"
@@ -263,6 +288,9 @@ func warnsFirst(m *model.Model, s trace.Skip, recv *trace.Op) bool {
 
 // neverStarted returns the test by which the channel's maker returns it without starting t, or nil.
 func neverStarted(m *model.Model, t *trace.Thread, recv *trace.Op) *trace.Op {
+	if t.Spawn == nil {
+		return nil
+	}
 	made := t.Parent().Find(func(op *trace.Op) bool { return op.Kind == trace.Make && op.Object.MayBe(recv.Object) })
 	if made == nil || recv.Thread == made.Thread || len(recv.Conditions()) > 0 || recv.Object.Field == nil || made.Frame != t.Spawn.Frame {
 		return nil

@@ -87,7 +87,11 @@ func isStrict(m *model.Model, s *model.Stranding) bool {
 	}
 	isRoomy := !s.Capacity.IsConstant() || s.Capacity.N > 1
 	startsReaders := model.All(s.Readers, func(reader *trace.Op) bool { return reader.Thread.Within(send.Thread) })
-	return isRoomy || m.InTest(send.Pos()) || !inBackground(send.Thread) && !startsReaders
+	// A type whose own stop method ends the reader invites a call that overlaps with the stop.
+	isOwnStop := model.All(s.Departures, func(d model.Departure) bool {
+		return m.WaitsForSignal(d.Turn) && len(m.Stoppers(model.ThreadOwner(d.Turn.Thread))) > 0 && len(d.Turn.Object.Origins().Closers()) > 0
+	}) && s.Capacity.IsZero() && send.Thread.Frame != nil && !model.IsStopName(send.Thread.Frame.Func.Name()) && send.Object.Field != nil
+	return isRoomy || m.InTest(send.Pos()) || !inBackground(send.Thread) && !startsReaders && !isOwnStop
 }
 
 func inBackground(t *trace.Thread) bool {

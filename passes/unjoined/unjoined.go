@@ -44,6 +44,9 @@ type worker struct {
 	signal          *trace.Object
 }
 
+// maxNoticeDepth is how many calls deep a goroutine's own wait can be.
+const maxNoticeDepth = 3
+
 // workers returns the ways in which a goroutine is told to end, those with cleanup first.
 func workers(m *model.Model, t *trace.Thread) []worker {
 	var busy, idle []worker
@@ -55,7 +58,7 @@ func workers(m *model.Model, t *trace.Thread) []worker {
 		if signal == nil || op.Kind == trace.Branch && op.Test.Context() == nil {
 			continue
 		}
-		if !op.Blocks() && len(op.Loops()) == 0 {
+		if !op.Blocks() && len(op.Loops()) == 0 || op.Depth() > maxNoticeDepth {
 			continue // a passing look, not what the goroutine waits for
 		}
 		after := trace.Path{From: op}
@@ -88,13 +91,21 @@ func isCleanup(op *trace.Op) bool {
 	}
 	callee := op.Callee()
 	if callee == nil {
-		return !known.Is(op.Call().Value.Type(), "context", "CancelFunc") && !known.LogWords.In(op.Frame.Resolve(op.Call().Value).Name())
+		return !known.Is(op.Call().Value.Type(), "context", "CancelFunc") && !known.LogWords.In(valueName(op))
 	}
 	if known.LogWords.In(callee.Name()) {
 		return false
 	}
 	// Stopping something in memory returns nothing and takes nothing; a flush or a graceful shutdown can fail.
 	return callee.Signature().Results().Len() > 0 && !known.Vocabulary{"close"}.In(callee.Name()) && returnsError(callee) || known.CleanupWords.In(callee.Name())
+}
+
+// valueName returns the name of the field or variable whose function op calls.
+func valueName(op *trace.Op) string {
+	if _, field := code.Selected(code.Loaded(op.Call().Value)); field != nil {
+		return field.Name()
+	}
+	return op.Frame.Resolve(op.Call().Value).Name()
 }
 
 func returnsError(fn *types.Func) bool {

@@ -274,6 +274,9 @@ func (o *Object) Maker() *Thread {
 	return frame.Thread
 }
 
+// IsVague reports whether o belongs to a closure that may be a different one each time that it is called.
+func (o *Object) IsVague() bool { return o.Frame.detached && o.Root().Value.Parent() != nil }
+
 // Definition returns where o's root gets its value, as a block of a frame that runs.
 // The block is nil for a global or a parameter of an entry.
 func (o *Object) Definition() (*Frame, *ssa.BasicBlock) {

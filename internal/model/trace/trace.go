@@ -271,6 +271,15 @@ func (op *Op) Sites() iter.Seq2[*Frame, ssa.Instruction] {
 	}
 }
 
+// Depth returns the number of op's Sites.
+func (op *Op) Depth() int {
+	depth := 0
+	for range op.Sites() {
+		depth++
+	}
+	return depth
+}
+
 // Deferred reports whether op runs as part of a deferred call.
 func (op *Op) Deferred() bool {
 	for _, instr := range op.Sites() {
