@@ -1,12 +1,120 @@
 package racyselect
 
 import (
+	"go/ast"
+	"go/types"
+	"slices"
+
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
-func fixDropped(m *model.Model, send, done *trace.Op) *analysis.SuggestedFix { return nil }
+// fixDropped drops the Done arm where the send cannot block for ever, or can be given a slot.
+func fixDropped(m *model.Model, send, done *trace.Op) *analysis.SuggestedFix {
+	e := edit.New(m, send.Pos())
+	sendArm, doneArm := e.Arm(send), e.Arm(done)
+	sel, _ := e.Statement(send.Pos()).(*ast.SelectStmt)
+	if sel == nil || sendArm == nil || doneArm == nil || len(send.Rivals()) > 1 {
+		return nil
+	}
+	if !givesUp(e, doneArm) || e.Orphans(doneArm) {
+		return nil // the arm does more than give up, or is the last use of a variable
+	}
+	if slices.ContainsFunc(sendArm.Body, edit.Declares) || edit.Has[*ast.BranchStmt](sendArm, nil) {
+		return nil // the body would mean something else outside the select
+	}
+	copies, message := m.Copies(send), "send without the "+m.Name(done)+" arm"
+	if !model.All(copies, m.ClosesAfter) {
+		return nil
+	}
+	if !model.All(copies, func(op *trace.Op) bool { return m.HasRoom(op.Object) || isAwaited(m, op) }) {
+		made := m.SoleMake(send.Object)
+		if made == nil || len(copies) > 1 || len(m.Copies(made)) > 1 || len(m.On(send.Object, trace.Send)) > 1 || m.NeedsHandshake(send) {
+			return nil // a buffer would change more than this send
+		}
+		message += ", into a buffer of " + e.Resize(made, m.MostSends(send.Object))
+	}
+	e.Unwrap(sel, sendArm)
+	return e.Fix(message)
+}
 
-func fixAccepted(m *model.Model, send, done *trace.Op) *analysis.SuggestedFix { return nil }
+// givesUp reports whether an arm does nothing but log and return.
+func givesUp(e *edit.Editor, arm *ast.CommClause) bool {
+	_, isBare := arm.Comm.(*ast.ExprStmt)
+	return isBare && model.All(arm.Body, func(stmt ast.Stmt) bool {
+		_, isCall := stmt.(*ast.ExprStmt)
+		_, isReturn := stmt.(*ast.ReturnStmt)
+		return (isCall || isReturn) && e.IsInert(stmt)
+	})
+}
+
+// isAwaited reports whether a reader is sure to come for the value of send, with nothing to wait for on its way.
+func isAwaited(m *model.Model, send *trace.Op) bool {
+	ch, readers := send.Object, m.Near(send, trace.Recv)
+	if ch.Maker() == nil || ch.Origins().Exposed(flow.Any) || len(readers) != 1 || readers[0].Object != ch {
+		return false
+	}
+	reader := readers[0]
+	way := trace.Path{From: send.Thread.SpawnIn(reader.Thread), Thread: reader.Thread, Avoid: reader.Is}
+	if way.From == nil && !startsFirst(reader.Thread, send.Thread) {
+		return false
+	}
+	if sends := m.MostSends(ch); !sends.IsConstant() || sends.N > 1 {
+		// With more values than one, it must read until the channel is closed.
+		way.Avoid = func(op *trace.Op) bool { return op.Kind == trace.Branch && m.Notices(op) == ch }
+	}
+	renews := func(op *trace.Op) bool { return op.Kind == trace.Make && op.Object == ch }
+	contends := func(op *trace.Op) bool { return op.Kind == trace.Lock && len(send.Held()) > 0 }
+	obstacle := way.To(func(op *trace.Op) bool {
+		return op != reader && (model.MayWait(op) || op.Kind == trace.Exit || renews(op) || contends(op))
+	})
+	return reader.Select == nil && obstacle == nil
+}
+
+// startsFirst reports whether reader is a goroutine that has always been started by the time that sender is.
+func startsFirst(reader, sender *trace.Thread) bool {
+	if reader.Role != trace.Goroutine {
+		return false
+	}
+	spawn := sender.SpawnIn(reader.Parent())
+	return spawn != nil && spawn.AlwaysAfter(reader.Spawn.Is)
+}
+
+// fixAccepted looks at the signal on its own: after a semaphore is acquired, or before a value is queued.
+func fixAccepted(m *model.Model, send, done *trace.Op) *analysis.SuggestedFix {
+	e := edit.New(m, send.Pos())
+	sendArm, doneArm := e.Arm(send), e.Arm(done)
+	sel, _ := e.Statement(send.Pos()).(*ast.SelectStmt)
+	if sel == nil || sendArm == nil || doneArm == nil || !refuses(e, doneArm) {
+		return nil // the arm is too much to repeat
+	}
+	if edit.Has(doneArm.Comm, func(call *ast.CallExpr) bool { return len(call.Args) > 0 }) {
+		return nil // a second evaluation may give another signal
+	}
+	check := []string{"select {", "case " + e.Text(doneArm.Comm) + ":"}
+	var refusal []string
+	for _, stmt := range doneArm.Body {
+		refusal = append(refusal, "\t"+e.Text(stmt))
+	}
+	refusal = append(refusal, "default:", "}")
+	if !isSemaphore(m, send) {
+		e.Before(sel, slices.Concat(check, refusal)...)
+		return e.Fix("test " + m.Name(done) + " on its own before the select")
+	}
+	semaphore := m.Operand(send)
+	if ch := code.Chan(m.Info.TypeOf(semaphore)); ch == nil || ch.Dir() != types.SendRecv || !e.IsFixed(semaphore) {
+		return nil // the slot cannot be given back from here
+	}
+	e.AtStartOfArm(sendArm, slices.Concat(check, []string{"\t<-" + e.Text(semaphore)}, refusal)...)
+	return e.Fix("test " + m.Name(done) + " again after the send, and give the slot back")
+}
+
+// refuses reports whether an arm only gives up, and ends by returning.
+func refuses(e *edit.Editor, arm *ast.CommClause) bool {
+	return givesUp(e, arm) && len(arm.Body) > 0 && edit.Returns(arm.Body[len(arm.Body)-1])
+}

@@ -1,0 +1,259 @@
+package edit
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+)
+
+// Fresh returns name, numbered if need be, so that no identifier in node has it.
+// Declared inside node, it then neither clashes with anything nor hides anything that is used.
+func Fresh(name string, node ast.Node) string {
+	used := map[string]bool{}
+	fields := map[*ast.Ident]bool{}
+	for inner := range ast.Preorder(node) {
+		switch inner := inner.(type) {
+		case *ast.SelectorExpr:
+			fields[inner.Sel] = true
+		case *ast.Ident:
+			used[inner.Name] = used[inner.Name] || !fields[inner]
+		}
+	}
+	return numbered(name, func(name string) bool { return used[name] })
+}
+
+// FreshLocal is Fresh for the declared function around pos.
+func (e *Editor) FreshLocal(name string, pos token.Pos) string {
+	if decl := model.Innermost[ast.Decl](e.m, pos); decl == nil {
+		return name
+	}
+	path := e.m.Enclosing(pos)
+	return Fresh(name, path[len(path)-2])
+}
+
+func numbered(name string, taken func(string) bool) string {
+	fresh := name
+	for n := 2; taken(fresh); n++ {
+		fresh = name + strconv.Itoa(n)
+	}
+	return fresh
+}
+
+// Join returns two words as one unexported identifier.
+func Join(first, second string) string {
+	withInitial := func(word string, change func(rune) rune) string {
+		initial, size := utf8.DecodeRuneInString(word)
+		return string(change(initial)) + word[size:]
+	}
+	return withInitial(first, unicode.ToLower) + withInitial(second, unicode.ToUpper)
+}
+
+// Lookup returns what name means at pos, or nil.
+func (e *Editor) Lookup(name string, pos token.Pos) types.Object {
+	scope := e.m.Info.Scopes[e.m.File(pos)]
+	if scope == nil {
+		return nil
+	}
+	if inner := scope.Innermost(pos); inner != nil {
+		scope = inner
+	}
+	_, obj := scope.LookupParent(name, pos)
+	return obj
+}
+
+// IsBuiltin reports whether name has its predeclared meaning at pos.
+func (e *Editor) IsBuiltin(name string, pos token.Pos) bool {
+	return e.Lookup(name, pos) == types.Universe.Lookup(name)
+}
+
+// IsVisible reports whether the names in node mean the same at pos, apart from those that it declares.
+func (e *Editor) IsVisible(node ast.Node, pos token.Pos) bool {
+	visible := true
+	ast.Inspect(node, func(inner ast.Node) bool {
+		switch inner := inner.(type) {
+		case *ast.SelectorExpr:
+			visible = visible && e.IsVisible(inner.X, pos)
+			return false
+		case *ast.Ident:
+			if obj := e.m.Info.Uses[inner]; obj != nil && obj.Parent() != nil && !Spans(node, obj.Pos()) {
+				visible = visible && e.Lookup(inner.Name, pos) == obj
+			}
+		}
+		return visible
+	})
+	return visible
+}
+
+// Root returns the variable at the start of an expression like a.b.c or &a.b, or nil if it is of another form.
+func (e *Editor) Root(expr ast.Expr) *types.Var {
+	switch expr := ast.Unparen(expr).(type) {
+	case *ast.Ident:
+		v, _ := e.m.Info.ObjectOf(expr).(*types.Var)
+		return v
+	case *ast.SelectorExpr:
+		return e.Root(expr.X)
+	case *ast.UnaryExpr:
+		if expr.Op == token.AND {
+			return e.Root(expr.X)
+		}
+	}
+	return nil
+}
+
+// IsFixed reports whether expr is a constant, or is made of a local variable and fields that never get another value.
+func (e *Editor) IsFixed(expr ast.Expr) bool {
+	switch expr := ast.Unparen(expr).(type) {
+	case *ast.SelectorExpr:
+		if field, ok := e.m.Info.Uses[expr.Sel].(*types.Var); ok && field.IsField() {
+			writes := e.m.Code.FieldWrites(field.Origin())
+			return len(writes.Later) == 0 && (!writes.Aliased || code.IsStruct(field.Type())) && e.IsFixed(expr.X)
+		}
+	case *ast.UnaryExpr:
+		if expr.Op == token.AND {
+			return e.IsFixed(expr.X)
+		}
+	case *ast.Ident:
+		if v := e.Root(expr); v != nil {
+			return e.keepsValue(v)
+		}
+	}
+	return e.m.Info.Types[expr].Value != nil || e.m.Info.Types[expr].IsNil()
+}
+
+// keepsValue reports whether v is local, and is not assigned after its declaration.
+func (e *Editor) keepsValue(v *types.Var) bool {
+	if v.Parent() == e.m.Code.Types.Scope() || v.Pkg() != e.m.Code.Types {
+		return false
+	}
+	for _, node := range e.m.Enclosing(v.Pos()) {
+		if loop, ok := node.(*ast.RangeStmt); ok && v.Pos() < loop.Body.Pos() && !e.HasGo("go1.22") {
+			return false // all rounds share it
+		}
+	}
+	return !slices.ContainsFunc(e.Uses(v), e.isWritten)
+}
+
+func (e *Editor) isWritten(use *ast.Ident) bool {
+	switch parent := e.Parent(use).(type) {
+	case *ast.AssignStmt:
+		return slices.Contains(parent.Lhs, ast.Expr(use))
+	case *ast.RangeStmt:
+		return parent.X != use
+	case *ast.UnaryExpr:
+		return parent.Op == token.AND && !code.IsStruct(e.m.Info.TypeOf(use))
+	case *ast.IncDecStmt:
+		return true
+	}
+	return false
+}
+
+// Uses returns the identifiers that refer to a local variable.
+func (e *Editor) Uses(v *types.Var) []*ast.Ident {
+	var uses []*ast.Ident
+	if path := e.m.Enclosing(v.Pos()); len(path) > 1 {
+		for node := range ast.Preorder(path[len(path)-2]) {
+			if ident, ok := node.(*ast.Ident); ok && e.m.Info.Uses[ident] == v {
+				uses = append(uses, ident)
+			}
+		}
+	}
+	return uses
+}
+
+// Mentions reports whether node refers to v.
+func (e *Editor) Mentions(node ast.Node, v *types.Var) bool {
+	return slices.ContainsFunc(e.Uses(v), func(use *ast.Ident) bool { return Spans(node, use.Pos()) })
+}
+
+// Orphans reports whether a local variable may be left unused if the receive of an arm is removed.
+// Uses in other arms do not count, since other fixes may remove those.
+func (e *Editor) Orphans(arm *ast.CommClause) bool {
+	return Has(arm, func(ident *ast.Ident) bool {
+		v, ok := e.m.Info.Uses[ident].(*types.Var)
+		return ok && v.Kind() == types.LocalVar && model.All(e.Uses(v), func(use *ast.Ident) bool {
+			other := model.Innermost[*ast.CommClause](e.m, use.Pos())
+			return other == arm || other != nil && use.Pos() < other.Colon || e.isWritten(use)
+		})
+	})
+}
+
+func (e *Editor) isHarmless(call *ast.CallExpr) bool {
+	switch callee := typeutil.Callee(e.m.Info, call).(type) {
+	case *types.Builtin:
+		return callee.Name() == "len"
+	case *types.Func:
+		effect := e.m.Code.SummaryOf(callee.Origin()).Effect
+		return effect == known.Harmless || effect == known.NewError || effect == known.ContextErr
+	}
+	return e.m.Info.Types[call.Fun].IsType()
+}
+
+// Qualified returns the way to write a name of a standard package at pos, and imports the package if need be.
+func (e *Editor) Qualified(pkg, name string, pos token.Pos) string {
+	if !e.holds(pos) {
+		return ""
+	}
+	for _, spec := range e.file.Imports {
+		imported := e.m.Info.PkgNameOf(spec)
+		if imported != nil && imported.Imported().Path() == pkg && imported.Name() != "_" {
+			if imported.Name() == "." {
+				obj := e.Lookup(name, pos)
+				e.spoiled = e.spoiled || obj == nil || obj.Pkg() != imported.Imported()
+				return name
+			}
+			e.spoiled = e.spoiled || e.Lookup(imported.Name(), pos) != imported
+			return imported.Name() + "." + name
+		}
+	}
+	// The name must be free in the whole file, so that every fix adds the same import.
+	local, spec := pkg, strconv.Quote(pkg)
+	if e.m.Code.Types.Scope().Lookup(pkg) != nil || e.m.Info.Scopes[e.file].Lookup(pkg) != nil || Fresh(pkg, e.file) != pkg {
+		local = Fresh("std"+pkg, e.file)
+		spec = local + " " + spec
+	}
+	e.addImport(spec)
+	return local + "." + name
+}
+
+// addImport puts spec in the first group of imports, which is where standard packages go.
+func (e *Editor) addImport(spec string) {
+	var decl *ast.GenDecl
+	if len(e.file.Decls) > 0 {
+		decl, _ = e.file.Decls[0].(*ast.GenDecl)
+	}
+	if decl == nil || decl.Tok != token.IMPORT || len(decl.Specs) == 0 {
+		e.below(e.file.Name.End(), e.file.Decls[0].Pos(), "", []string{"", "import " + spec})
+		return
+	}
+	line := "\t" + spec + "\n"
+	if first := e.file.Imports[0]; !isStandard(e.m.Info.PkgNameOf(first)) {
+		line += "\n"
+	}
+	if decl.Lparen.IsValid() {
+		e.below(decl.Lparen+1, decl.Specs[0].Pos(), "", []string{line[:len(line)-1]})
+		return
+	}
+	// The parentheses are edits of their own, so that fixes which add different imports can share them.
+	e.Insert(decl.TokPos+token.Pos(len("import")), " (\n")
+	e.Insert(decl.Specs[0].Pos(), line+"\t")
+	e.below(decl.End(), e.file.Decls[1].Pos(), "", []string{")"})
+}
+
+func isStandard(imported *types.PkgName) bool {
+	if imported == nil {
+		return false
+	}
+	root, _, _ := strings.Cut(imported.Imported().Path(), "/")
+	return known.IsStandardRoot(root)
+}

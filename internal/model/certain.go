@@ -1,0 +1,168 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// A finding needs one way for things to go wrong, and a fix needs there to be none.
+// The questions in this file are for fixes: where in doubt, they answer that it is not safe.
+
+// Copies returns the operations for op's place in the source, one for each way to reach it.
+func (m *Model) Copies(op *trace.Op) []*trace.Op {
+	return Filter(m.Ops(op.Kind), func(other *trace.Op) bool { return other.Instr == op.Instr && other.Pos() == op.Pos() })
+}
+
+// SoleMake returns the make of a channel that has just one, and that unseen code can neither send on nor close; or nil.
+func (m *Model) SoleMake(ch *trace.Object) *trace.Op {
+	origins, made := ch.Origins(), m.On(ch, trace.Make)
+	if len(origins) != 1 || origins.Exposed(flow.Fire) || len(made) == 0 {
+		return nil
+	}
+	return made[0]
+}
+
+// MostSends returns a number that the sends on a channel cannot exceed during its life.
+func (m *Model) MostSends(ch *trace.Object) Count {
+	maker, sends := ch.Maker(), m.On(ch, trace.Send)
+	if maker == nil || m.SoleMake(ch) == nil || !All(sends, func(send *trace.Op) bool { return send.Object == ch && send.Thread.Within(maker) }) {
+		return Count{Unbounded: true}
+	}
+	return m.MostRuns(maker, sends, ch)
+}
+
+// MostRuns returns a number that the runs of ops by t and its descendants cannot exceed during the life of o.
+func (m *Model) MostRuns(t *trace.Thread, ops []*trace.Op, o *trace.Object) Count {
+	var links []*trace.Op
+	for _, op := range ops {
+		if op.Thread != t {
+			op = op.Thread.SpawnIn(t)
+		}
+		if op != nil && !slices.Contains(links, op) {
+			links = append(links, op)
+		}
+	}
+	if t.Find(trace.OfKind(trace.Hidden)) != nil {
+		return Count{Unbounded: true}
+	}
+	// Links that exclude each other share a slot, which is as large as the largest of them.
+	var slots [][]*trace.Op
+	var sizes []Count
+	for _, link := range links {
+		size := m.mostRounds(link, o)
+		if link.Child != nil {
+			size = size.Times(m.MostRuns(link.Child, ops, o))
+		}
+		i := slices.IndexFunc(slots, func(slot []*trace.Op) bool {
+			return All(slot, func(other *trace.Op) bool {
+				return !(trace.Path{From: link, Keep: o}).Reaches(other) && !(trace.Path{From: other, Keep: o}).Reaches(link)
+			})
+		})
+		if i >= 0 && size.IsConstant() && sizes[i].IsConstant() {
+			slots[i], sizes[i] = append(slots[i], link), larger(sizes[i], size)
+		} else {
+			slots, sizes = append(slots, []*trace.Op{link}), append(sizes, size)
+		}
+	}
+	var total Count
+	for _, size := range sizes {
+		total = total.Plus(size)
+	}
+	return total
+}
+
+func (m *Model) mostRounds(op *trace.Op, o *trace.Object) Count {
+	rounds := m.Rounds(op, o, nil)
+	repeatsOutsideLoops := len(op.Loops()) == 0 && (trace.Path{From: op, Keep: o}).Reaches(op)
+	repeatsInCallee := slices.ContainsFunc(op.Summary().Sends, func(send known.Send) bool { return send.Repeats })
+	rounds.Unbounded = rounds.Unbounded || repeatsOutsideLoops || repeatsInCallee || op.Child != nil && op.Child.Role == trace.Callback
+	return rounds
+}
+
+// HasRoom reports whether no send on a channel can ever find its buffer full.
+func (m *Model) HasRoom(ch *trace.Object) bool {
+	sends, capacity := m.MostSends(ch), m.Capacity(ch)
+	if sends.Unbounded || capacity.Unbounded {
+		return false
+	}
+	spare := slices.Clone(capacity.Terms)
+	for _, term := range sends.Terms {
+		i := slices.Index(spare, term)
+		if i < 0 {
+			return false
+		}
+		spare = slices.Delete(spare, i, i+1)
+	}
+	return sends.N <= capacity.N && All(spare, func(term Term) bool { return term.Length })
+}
+
+// ClosesAfter reports whether the channel of send is closed only when the send is over.
+func (m *Model) ClosesAfter(send *trace.Op) bool {
+	joins := m.Joins(send)
+	return All(m.Near(send, trace.Close), func(closing *trace.Op) bool {
+		if closing.Thread == send.Thread {
+			return !(trace.Path{From: closing, Keep: send.Object}).Reaches(send) && !m.Multiple(send.Thread, send.Object)
+		}
+		return closing.AlwaysAfter(joins)
+	})
+}
+
+// NeedsHandshake reports whether a reader may count on having the value of send by the time the sender goes on:
+// it selects between the channel and something that can happen because the send is over.
+func (m *Model) NeedsHandshake(send *trace.Op) bool {
+	joins := m.Joins(send)
+	comesAfter := func(op *trace.Op) bool {
+		for ; op != nil; op = op.Thread.Spawn {
+			if (trace.Path{From: send}).Reaches(op) || len(op.Before(joins, nil)) > 0 {
+				return true
+			}
+		}
+		return false
+	}
+	return slices.ContainsFunc(m.Near(send, trace.Recv), func(reader *trace.Op) bool {
+		return slices.ContainsFunc(reader.Rivals(), func(rival *trace.Op) bool {
+			if rival.Kind != trace.Recv {
+				return false
+			}
+			return joins(rival) || send.Thread.Group != nil && m.endsWithGroup(rival.Object) ||
+				slices.ContainsFunc(m.Firers(rival.Object), func(firer *trace.Op) bool {
+					return comesAfter(firer) && (firer.Thread != reader.Thread || (trace.Path{From: firer, Keep: reader.Object}).Reaches(reader))
+				})
+		})
+	})
+}
+
+// endsWithGroup reports whether ctx may be that of an errgroup, which ends when a member returns.
+func (m *Model) endsWithGroup(ctx *trace.Object) bool {
+	return slices.ContainsFunc(m.Lineage(ctx), func(ancestor *trace.Object) bool {
+		return slices.ContainsFunc(ancestor.Sources(), func(source *trace.Object) bool {
+			return source.Effect() == known.WithTimeout && source.Name() == "WithContext"
+		})
+	})
+}
+
+// MayWait reports whether op can wait for another goroutine, other than for a lock.
+func MayWait(op *trace.Op) bool {
+	switch op.Kind {
+	case trace.Send, trace.Recv:
+		return op.Select == nil
+	case trace.Select:
+		return op.Blocks()
+	case trace.Call:
+		return op.Callee() != nil && known.JoinWords.In(op.Callee().Name())
+	default:
+		return op.Kind == trace.Wait || op.Kind == trace.Hidden
+	}
+}
+
+// Outlives reports whether the sends on a channel get by if its reader leaves: they have room or another way out.
+func (m *Model) Outlives(reader *trace.Op) bool {
+	return m.HasRoom(reader.Object) || All(m.Near(reader, trace.Send), func(send *trace.Op) bool {
+		return !send.Blocks() || slices.ContainsFunc(send.Rivals(), func(rival *trace.Op) bool {
+			return m.WaitsForSignal(rival) && !m.NeverFires(rival.Object)
+		})
+	})
+}

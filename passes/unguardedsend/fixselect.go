@@ -1,0 +1,123 @@
+package unguardedsend
+
+import (
+	"go/ast"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/edit"
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// fixSelect lets the send give up on the signal on which its reader leaves.
+func fixSelect(m *model.Model, s *model.Stranding) *analysis.SuggestedFix {
+	e, send := edit.New(m, s.Send.Pos()), s.Send
+	signal := ""
+	for _, copied := range m.Copies(send) {
+		previous := signal
+		if signal = escapeFor(m, e, copied); signal == "" || previous != "" && signal != previous {
+			return nil // no one signal suits every caller
+		}
+	}
+	if send.Select != nil {
+		return fixEscape(m, e, send, signal)
+	}
+	stmt, ok := e.Statement(send.Pos()).(*ast.SendStmt)
+	if !ok || stmt.Arrow != send.Pos() {
+		return nil // the send is in a dependency, or has a label
+	}
+	lines := []string{":", "case <-" + signal + ":"}
+	switch after := (trace.Path{From: send}); {
+	case after.Reaches(send) && canReturn(e, send, stmt):
+		lines = append(lines, "\treturn")
+	case after.Reaches(send):
+		return nil // the loop must be left, and a return would skip something
+	case after.To(model.MayWait) != nil || !e.IsLast(stmt) || hasResults(send):
+		return nil // what follows may count on the value having been taken
+	}
+	e.Insert(stmt.Pos(), e.Lines(stmt, "select {", "case "))
+	e.Insert(stmt.End(), e.Lines(stmt, append(lines, "}")...))
+	return e.Fix("give up the send on " + signal)
+}
+
+// fixEscape has a select watch the reader's signal, in place of the context from which that is derived.
+func fixEscape(m *model.Model, e *edit.Editor, send *trace.Op, signal string) *analysis.SuggestedFix {
+	escape := send.Rivals()[0]
+	arm := e.Arm(escape)
+	if len(send.Rivals()) > 1 || arm == nil || e.Orphans(arm) {
+		return nil
+	}
+	if _, isBare := arm.Comm.(*ast.ExprStmt); !isBare || m.ReportsEnd(escape, escape.Object) {
+		return nil // the arm asks the old context for its error, which would be nil
+	}
+	e.Replace(m.Operand(escape), signal)
+	return e.Fix("select on " + signal + ", as the reader does")
+}
+
+// escapeFor returns the words, at the send, for the one signal on which all of its readers leave; or "".
+func escapeFor(m *model.Model, e *edit.Editor, send *trace.Op) string {
+	s := m.Stranded(send)
+	if s == nil || len(s.Departures) != 1 || !m.ClosesAfter(send) {
+		return ""
+	}
+	if !s.Capacity.IsZero() && send.Thread.Role == trace.Entry {
+		return "" // the send could win against a signal that has fired
+	}
+	turn := s.Departures[0].Turn
+	if !m.WaitsForSignal(turn) || !leavesOnlyOn(m, s, turn.Object) {
+		return ""
+	}
+	signal, t := e.Spell(turn.Object, send.Frame, send.Pos())
+	if ch, ok := m.Operand(send).(*ast.SelectorExpr); ok && signal == "" && areSiblings(turn.Object, s.Readers[0].Object, send.Object) && e.IsFixed(ch.X) {
+		signal, t = e.Text(ch.X)+"."+turn.Object.Field.Name(), turn.Object.Type()
+	}
+	switch {
+	case signal == "" || turn.Object.Writes().Changes():
+		return ""
+	case known.IsContext(t):
+		return signal + ".Done()"
+	case code.Chan(t) != nil:
+		return signal
+	}
+	return ""
+}
+
+// areSiblings reports whether the reader has its signal and its channel from one struct, and the sender uses the same field.
+func areSiblings(signal, read, sent *trace.Object) bool {
+	return signal.Field != nil && signal.Owner == read.Owner && read.Field == sent.Field
+}
+
+// leavesOnlyOn reports whether the reader reads on until signal fires or the channel is closed, and not after the signal.
+func leavesOnlyOn(m *model.Model, s *model.Stranding, signal *trace.Object) bool {
+	isRead, reader := model.Among(s.Readers), s.Readers[0]
+	isSignal := func(op *trace.Op) bool { return m.Notices(op) == signal }
+	stays := trace.Path{From: s.Send.Thread.SpawnIn(reader.Thread), Thread: reader.Thread, Avoid: func(op *trace.Op) bool {
+		return isSignal(op) || m.Notices(op) == reader.Object
+	}}
+	if stays.Ends() || reader.Thread.Find(trace.OfKind(trace.Hidden)) != nil {
+		return false
+	}
+	return !slices.ContainsFunc(model.Filter(reader.Thread.Ops, isSignal), func(op *trace.Op) bool {
+		return (trace.Path{From: op, Keep: reader.Object}).To(isRead) != nil
+	})
+}
+
+// canReturn reports whether a return at the send ends the goroutine, and skips nothing but more rounds of its loop.
+func canReturn(e *edit.Editor, send *trace.Op, stmt ast.Stmt) bool {
+	_, body := e.Func(stmt.Pos())
+	if send.Thread.Role != trace.Goroutine || send.Frame != send.Thread.Frame || hasResults(send) {
+		return false
+	}
+	if edit.IndexOf(body.List, send) != len(body.List)-1 {
+		return false
+	}
+	return (trace.Path{From: send}).To(func(op *trace.Op) bool {
+		return !op.Deferred() && (op.Kind == trace.Unlock || op.Kind == trace.Done || op.Kind == trace.Close || op.Kind == trace.Cancel || op.Kind == trace.Hidden)
+	}) == nil
+}
+
+func hasResults(op *trace.Op) bool { return op.Frame.Func.Signature.Results().Len() > 0 }
