@@ -12,6 +12,9 @@ import (
 
 // Parent returns the node directly around node, or nil.
 func (e *Editor) Parent(node ast.Node) ast.Node {
+	if node == nil {
+		return nil
+	}
 	path := e.m.Enclosing(node.Pos())
 	if i := slices.Index(path, node); i >= 0 && i+1 < len(path) {
 		return path[i+1]
@@ -134,6 +137,9 @@ func (e *Editor) IsInert(node ast.Node) bool {
 // Has reports whether node holds an N that passes the test, outside any function literal. A nil test passes all.
 func Has[N ast.Node](node ast.Node, test func(N) bool) bool {
 	found := false
+	if node == nil {
+		return false
+	}
 	ast.Inspect(node, func(inner ast.Node) bool {
 		if n, ok := inner.(N); ok && (test == nil || test(n)) {
 			found = true
@@ -158,7 +164,9 @@ func Declares(stmt ast.Stmt) bool {
 }
 
 // Spans reports whether pos is inside node.
-func Spans(node ast.Node, pos token.Pos) bool { return node.Pos() <= pos && pos < node.End() }
+func Spans(node ast.Node, pos token.Pos) bool {
+	return node != nil && node.Pos() <= pos && pos < node.End()
+}
 
 // IndexOf returns the index of the statement through which op is reached in its thread, or -1.
 func IndexOf(list []ast.Stmt, op *trace.Op) int {
@@ -173,4 +181,17 @@ func Runs(node ast.Node, op *trace.Op) bool {
 		}
 	}
 	return Spans(node, op.Pos())
+}
+
+// InLoop reports whether node is inside a loop of its own function.
+func (e *Editor) InLoop(node ast.Node) bool {
+	for _, outer := range e.m.Enclosing(node.Pos()) {
+		switch outer.(type) {
+		case *ast.ForStmt, *ast.RangeStmt:
+			return true
+		case *ast.FuncLit:
+			return false
+		}
+	}
+	return false
 }

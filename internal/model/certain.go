@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
@@ -165,4 +167,62 @@ func (m *Model) Outlives(reader *trace.Op) bool {
 			return m.WaitsForSignal(rival) && !m.NeverFires(rival.Object)
 		})
 	})
+}
+
+// ClosesUnderSender reports whether a function that op runs in closes a channel on which another goroutine sends.
+// It reads the code, because a close behind a loop that never ends is in no thread.
+func (m *Model) ClosesUnderSender(op *trace.Op) bool {
+	var closes []ssa.Instruction
+	for _, send := range m.Ops(trace.Send) {
+		if send.Thread != op.Thread && !op.Thread.Runs(send.Instr.Parent()) && send.Object != op.Object {
+			closes = append(closes, Filter(send.Object.Origins().Closers(), func(closer ssa.Instruction) bool {
+				return !send.Thread.Runs(closer.Parent()) && !runsElsewhere(m, closer, op)
+			})...)
+		}
+	}
+	callers := m.Callers(closes)
+	for f := range op.Sites() {
+		if slices.Contains(callers, f.Func) {
+			return true
+		}
+	}
+	return false
+}
+
+// runsElsewhere reports whether closer is seen to run in a thread other than that of op, and only so.
+func runsElsewhere(m *Model, closer ssa.Instruction, op *trace.Op) bool {
+	runs := Filter(m.Ops(trace.Close), func(closing *trace.Op) bool { return closing.Instr == closer })
+	return len(runs) > 0 && All(runs, func(closing *trace.Op) bool { return closing.Thread != op.Thread && closing.Thread.Role == trace.Goroutine })
+}
+
+// IsAwaited reports whether a reader is sure to come for the value of send, with nothing to wait for on its way.
+func (m *Model) IsAwaited(send *trace.Op) bool {
+	ch, readers := send.Object, m.Near(send, trace.Recv)
+	if ch.Maker() == nil || ch.Origins().Exposed(flow.Any) || len(readers) != 1 || readers[0].Object != ch {
+		return false
+	}
+	reader := readers[0]
+	way := trace.Path{From: send.Thread.SpawnIn(reader.Thread), Thread: reader.Thread, Avoid: reader.Is}
+	if way.From == nil && !startsFirst(reader.Thread, send.Thread) {
+		return false
+	}
+	if sends := m.MostSends(ch); !sends.IsConstant() || sends.N > 1 {
+		// With more values than one, it must read until the channel is closed.
+		way.Avoid = func(op *trace.Op) bool { return op.Kind == trace.Branch && m.Notices(op) == ch }
+	}
+	renews := func(op *trace.Op) bool { return op.Kind == trace.Make && op.Object == ch }
+	contends := func(op *trace.Op) bool { return op.Kind == trace.Lock && len(send.Held()) > 0 }
+	obstacle := way.To(func(op *trace.Op) bool {
+		return op != reader && (MayWait(op) || op.Kind == trace.Exit || renews(op) || contends(op))
+	})
+	return reader.Select == nil && obstacle == nil
+}
+
+// startsFirst reports whether reader is a goroutine that has always been started by the time that sender is.
+func startsFirst(reader, sender *trace.Thread) bool {
+	if reader.Role != trace.Goroutine {
+		return false
+	}
+	spawn := sender.SpawnIn(reader.Parent())
+	return spawn != nil && spawn.AlwaysAfter(reader.Spawn.Is)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
-	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
@@ -32,7 +31,7 @@ func fixDropped(m *model.Model, send, done *trace.Op) *analysis.SuggestedFix {
 	if !model.All(copies, m.ClosesAfter) {
 		return nil
 	}
-	if !model.All(copies, func(op *trace.Op) bool { return m.HasRoom(op.Object) || isAwaited(m, op) }) {
+	if !model.All(copies, func(op *trace.Op) bool { return m.HasRoom(op.Object) || m.IsAwaited(op) }) {
 		made := m.SoleMake(send.Object)
 		if made == nil || len(copies) > 1 || len(m.Copies(made)) > 1 || len(m.On(send.Object, trace.Send)) > 1 || m.NeedsHandshake(send) {
 			return nil // a buffer would change more than this send
@@ -51,38 +50,6 @@ func givesUp(e *edit.Editor, arm *ast.CommClause) bool {
 		_, isReturn := stmt.(*ast.ReturnStmt)
 		return (isCall || isReturn) && e.IsInert(stmt)
 	})
-}
-
-// isAwaited reports whether a reader is sure to come for the value of send, with nothing to wait for on its way.
-func isAwaited(m *model.Model, send *trace.Op) bool {
-	ch, readers := send.Object, m.Near(send, trace.Recv)
-	if ch.Maker() == nil || ch.Origins().Exposed(flow.Any) || len(readers) != 1 || readers[0].Object != ch {
-		return false
-	}
-	reader := readers[0]
-	way := trace.Path{From: send.Thread.SpawnIn(reader.Thread), Thread: reader.Thread, Avoid: reader.Is}
-	if way.From == nil && !startsFirst(reader.Thread, send.Thread) {
-		return false
-	}
-	if sends := m.MostSends(ch); !sends.IsConstant() || sends.N > 1 {
-		// With more values than one, it must read until the channel is closed.
-		way.Avoid = func(op *trace.Op) bool { return op.Kind == trace.Branch && m.Notices(op) == ch }
-	}
-	renews := func(op *trace.Op) bool { return op.Kind == trace.Make && op.Object == ch }
-	contends := func(op *trace.Op) bool { return op.Kind == trace.Lock && len(send.Held()) > 0 }
-	obstacle := way.To(func(op *trace.Op) bool {
-		return op != reader && (model.MayWait(op) || op.Kind == trace.Exit || renews(op) || contends(op))
-	})
-	return reader.Select == nil && obstacle == nil
-}
-
-// startsFirst reports whether reader is a goroutine that has always been started by the time that sender is.
-func startsFirst(reader, sender *trace.Thread) bool {
-	if reader.Role != trace.Goroutine {
-		return false
-	}
-	spawn := sender.SpawnIn(reader.Parent())
-	return spawn != nil && spawn.AlwaysAfter(reader.Spawn.Is)
 }
 
 // fixAccepted looks at the signal on its own: after a semaphore is acquired, or before a value is queued.

@@ -1,10 +1,70 @@
 package sendonclosed
 
 import (
+	"cmp"
+	"go/ast"
+	"slices"
+
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
-func fix(m *model.Model, send, closing *trace.Op) *analysis.SuggestedFix { return nil }
+func fix(m *model.Model, send, closing *trace.Op) *analysis.SuggestedFix {
+	ch := send.Object
+	if ch != closing.Object || m.SoleMake(ch) == nil || len(ch.Origins().Closers()) > 1 || len(m.Copies(closing)) > 1 || closing.Callee() != nil {
+		return nil // there is more to the channel than these two
+	}
+	return cmp.Or(closeAfterWait(m, send, closing), leaveOpen(m, send, closing))
+}
+
+// closeAfterWait swaps the close with the Wait for the senders that follows it.
+func closeAfterWait(m *model.Model, send, closing *trace.Op) *analysis.SuggestedFix {
+	e := edit.New(m, send.Pos())
+	_, stmt := e.Call(closing.Pos())
+	wait := (trace.Path{From: closing}).To(trace.OfKind(trace.Wait))
+	if stmt == nil || closing.Deferred() || wait == nil || wait.Deferred() {
+		return nil
+	}
+	if _, next := e.Call(wait.Pos()); next == nil || next != e.Next(stmt) {
+		return nil
+	}
+	if !model.All(m.On(send.Object, trace.Send), func(op *trace.Op) bool { return m.Joins(op)(wait) }) {
+		return nil // it does not wait for every sender
+	}
+	readers := m.On(send.Object, trace.Recv)
+	if slices.ContainsFunc(model.ThreadsOf(readers), func(t *trace.Thread) bool { return slices.Contains(m.Members(wait), t) }) {
+		return nil // it waits for a reader too, which needs the close
+	}
+	if !m.HasRoom(send.Object) && !m.IsAwaited(send) {
+		return nil // the senders, and so the Wait, could block
+	}
+	e.After(e.Next(stmt), e.Move(stmt))
+	return e.Fix("close " + m.Name(closing) + " after the wait for its senders")
+}
+
+// leaveOpen removes a close that nothing can notice.
+func leaveOpen(m *model.Model, send, closing *trace.Op) *analysis.SuggestedFix {
+	e, readers := edit.New(m, send.Pos()), m.On(send.Object, trace.Recv)
+	_, stmt := e.Call(closing.Pos())
+	if stmt == nil || send.Object.Origins().Exposed(flow.Any) || len(readers) == 0 {
+		return nil
+	}
+	if !model.All(readers, func(reader *trace.Op) bool {
+		return reader.Thread == closing.Thread && !(trace.Path{From: closing, Keep: send.Object}).Reaches(reader)
+	}) {
+		return nil // a reader may be waiting for it
+	}
+	if !m.Outlives(readers[0]) {
+		return nil // a late sender would block instead
+	}
+	list, _ := e.Siblings(stmt)
+	if _, isDeferred := stmt.(*ast.DeferStmt); len(list) == 1 && !isDeferred {
+		return nil
+	}
+	e.Delete(stmt)
+	return e.Fix("leave " + m.Name(closing) + " open, since nothing waits for the close")
+}

@@ -1,17 +1,177 @@
 package startedflag
 
 import (
-	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/ssa"
+	"go/ast"
+	"go/types"
+	"slices"
 
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/edit"
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
-func fixUnset(m *model.Model, f *flag, g guard) *analysis.SuggestedFix { return nil }
+// A repair adds the write that a guard lacks.
+type repair struct {
+	*edit.Editor
+	m *model.Model
+	f *flag
+	g guard
+	// value is the source of the state that shuts the guard.
+	value string
+}
 
-func fixCopy(m *model.Model, f *flag, copied *ssa.Alloc) *analysis.SuggestedFix { return nil }
+// newRepair returns nil if it is not clear what to write. The example is a write that does it elsewhere, or nil.
+func newRepair(m *model.Model, f *flag, g guard, example *trace.Op) *repair {
+	r := &repair{Editor: edit.New(m, g.open.Pos()), m: m, f: f, g: g}
+	_, number, equal := g.open.Test.Finds()
+	if g.action == nil || equal != (number == 0) {
+		return nil // the write belongs in some other method
+	}
+	if slices.ContainsFunc(g.open.Held(), model.IsReadLock) {
+		return nil // a write needs the other lock
+	}
+	switch t := f.field.Type(); {
+	case code.IsBool(t) || known.IsAtomic(t) && known.Named(t).Obj().Name() == "Bool":
+		r.value = "true"
+	case number != 0:
+		r.value = r.testedState()
+	case example != nil:
+		r.value = r.writtenState(example)
+	case !edit.Has(r.Statement(g.open.Pos()), r.isNamedState):
+		r.value = "1"
+	}
+	if r.value == "" {
+		return nil
+	}
+	return r
+}
 
-func fixLate(m *model.Model, f *flag, g guard, set *trace.Op) *analysis.SuggestedFix { return nil }
+// testedState returns the constant with which the guard compares the flag, or "".
+func (r *repair) testedState() string {
+	for _, node := range r.m.Enclosing(r.g.open.Pos()) {
+		if comparison, ok := node.(*ast.BinaryExpr); ok {
+			node = comparison.Y
+		}
+		if expr, ok := node.(ast.Expr); ok && r.m.Info.Types[expr].Value != nil {
+			if selector, ok := r.Parent(expr).(*ast.SelectorExpr); ok {
+				expr = selector
+			}
+			return r.Text(expr)
+		}
+	}
+	return ""
+}
 
-func fixPath(m *model.Model, f *flag, g guard, spawn *trace.Op) *analysis.SuggestedFix { return nil }
+// writtenState returns the constant that a write stores, or "".
+func (r *repair) writtenState(write *trace.Op) string {
+	var value ast.Expr
+	if assign, ok := r.Statement(write.Pos()).(*ast.AssignStmt); ok && len(assign.Rhs) == 1 {
+		value = assign.Rhs[0]
+	} else if call, _ := r.Call(write.Pos()); call != nil && write.Value != nil {
+		value = call.Args[len(call.Args)-1]
+	}
+	if value == nil || r.m.Info.Types[value].Value == nil || !r.IsVisible(value, r.g.open.Pos()) {
+		return ""
+	}
+	return r.Text(value)
+}
+
+func (r *repair) isNamedState(comparison *ast.BinaryExpr) bool {
+	_, isLiteral := comparison.Y.(*ast.BasicLit)
+	return !isLiteral && r.m.Info.Types[comparison.Y].Value != nil
+}
+
+// fixUnset sets a flag that nothing sets.
+func fixUnset(m *model.Model, f *flag, g guard) *analysis.SuggestedFix {
+	r := newRepair(m, f, g, nil)
+	if r == nil || r.needsClearing() || !r.claim() {
+		return nil
+	}
+	return r.Fix("set " + f.field.Name() + " when the guard is passed")
+}
+
+// needsClearing reports whether the flag stands for a state that passes, and nothing would ever clear it.
+func (r *repair) needsClearing() bool {
+	if len(r.f.writes.Later) > 0 || !(known.Vocabulary{"running", "active", "busy"}).In(r.f.field.Name()) {
+		return false
+	}
+	endsByItself := r.g.action.Child != nil && len(r.m.Enders(r.g.action.Child)) == 0 && r.m.SignalArg(r.g.action) == nil
+	return endsByItself || len(r.m.Stoppers(model.ReceiverType(r.g.open.Frame.Func))) > 0
+}
+
+// fixLate moves the write from the goroutine to the guard.
+func fixLate(m *model.Model, f *flag, g guard, set *trace.Op) *analysis.SuggestedFix {
+	if (trace.Path{Thread: set.Thread, Avoid: f.isWrite}).Ends() {
+		return nil // the goroutine can give up early, and would leave the flag set
+	}
+	r := newRepair(m, f, g, set)
+	if r == nil || !r.claim() {
+		return nil
+	}
+	isOnlyUse := model.All(m.Copies(set), func(op *trace.Op) bool {
+		return op.Thread.Spawn != nil && op.Thread.Spawn.Instr == g.action.Instr
+	})
+	if isOnlyUse && m.File(set.Pos()) == m.File(g.open.Pos()) {
+		r.remove(set)
+	}
+	return r.Fix("set " + f.field.Name() + " before the goroutine starts")
+}
+
+// remove deletes a write that has become redundant, with the lock that is taken just for it.
+func (r *repair) remove(set *trace.Op) {
+	stmt := r.Statement(set.Pos())
+	if assign, ok := stmt.(*ast.AssignStmt); ok && len(assign.Lhs) > 1 {
+		return
+	} else if call, _ := r.Call(set.Pos()); !ok && call == nil {
+		return
+	}
+	list, i := r.Siblings(stmt)
+	if len(list) == 1 {
+		return
+	}
+	r.Delete(stmt)
+	locksAt := func(kind trace.Kind, j int) bool {
+		return set.Thread.Find(func(op *trace.Op) bool {
+			_, stmt := r.Call(op.Pos())
+			return op.Kind == kind && !op.Deferred() && stmt == list[j]
+		}) != nil
+	}
+	if i > 0 && i+1 < len(list) && locksAt(trace.Lock, i-1) && locksAt(trace.Unlock, i+1) {
+		r.Delete(list[i-1])
+		r.Delete(list[i+1])
+	}
+}
+
+// fixPath sets the flag before each start that goes without.
+func fixPath(m *model.Model, f *flag, g guard) *analysis.SuggestedFix {
+	r := newRepair(m, f, g, (trace.Path{From: g.open}).To(f.isSet))
+	if r == nil {
+		return nil
+	}
+	unset := model.Filter((trace.Path{From: g.open, Avoid: model.Either(f.isWrite, isLaunch)}).All(isLaunch), func(spawn *trace.Op) bool {
+		return succeeds(spawn, f)
+	})
+	if r.isLockFree() || !model.All(unset, r.setAtLaunch) {
+		return nil
+	}
+	return r.Fix("set " + f.field.Name() + " on that path too")
+}
+
+// isLockFree reports whether the flag is an atomic that the guard reads with no lock.
+func (r *repair) isLockFree() bool { return len(r.g.open.Held()) == 0 && r.atomicRead() != nil }
+
+// atomicRead returns the function with which the guard loads an atomic flag, or nil.
+func (r *repair) atomicRead() *types.Func {
+	for _, selection := range r.m.Selections(r.f.field) {
+		for _, use := range code.Uses(selection) {
+			if call, _ := code.CallOf(valueOf(use)); call != nil && r.m.Code.Summary(call.Common()).Effect == known.AtomicLoad {
+				return code.Callee(call.Common())
+			}
+		}
+	}
+	return nil
+}

@@ -2,15 +2,77 @@ package stuckwait
 
 import (
 	"go/token"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/edit"
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
-func fixDone(m *model.Model, wait *trace.Op, dones []*trace.Op) *analysis.SuggestedFix { return nil }
+// fixDone defers the goroutine's Done.
+func fixDone(m *model.Model, wait *trace.Op, dones []*trace.Op) *analysis.SuggestedFix {
+	if slices.ContainsFunc(dones[0].Thread.Ops, trace.OfKind(trace.Spawn)) {
+		return nil // it may hand its Done to another goroutine
+	}
+	return deferAll(m, wait.Pos(), dones)
+}
 
+// endWords name a channel whose close says that something is over, whether or not it went well.
+var endWords = slices.Concat(known.SignalWords, known.Vocabulary{"finished", "exited", "ended"})
+
+// fixClose defers the goroutine's close.
 func fixClose(m *model.Model, reported token.Pos, firers []*trace.Op) *analysis.SuggestedFix {
-	return nil
+	if !model.All(firers, trace.OfKind(trace.Close)) {
+		return nil // a zero value would pass for an answer
+	}
+	closing := firers[0]
+	ch, t := closing.Object, closing.Thread
+	switch sends := m.Near(closing, trace.Send); {
+	case len(sends) == 0 && !endWords.In(m.Name(closing)):
+		return nil // the close may say that all went well
+	case !model.All(sends, func(send *trace.Op) bool { return send.Thread == t && !send.Deferred() }):
+		return nil // a sender may come later
+	case m.SoleMake(ch) == nil || len(ch.Origins().Closers()) > len(firers) || m.Multiple(t, ch):
+		return nil // something else may close it
+	case ch.Maker() == nil:
+		return nil // a retry may be meant to use the same channel
+	}
+	return deferAll(m, reported, firers)
+}
+
+// deferAll replaces calls that each end a goroutine by one defer at its top.
+func deferAll(m *model.Model, reported token.Pos, ops []*trace.Op) *analysis.SuggestedFix {
+	e, t := edit.New(m, reported), ops[0].Thread
+	_, body := e.Func(ops[0].Pos())
+	if t.Find(func(op *trace.Op) bool { return op.Kind == trace.Hidden || op.Deferred() && model.MayWait(op) }) != nil {
+		return nil // a deferred call may wait for what now comes after it
+	}
+	var text string
+	for _, op := range ops {
+		call, stmt := e.Call(op.Pos())
+		if call == nil || op.Deferred() || !e.IsLast(stmt) || text != "" && text != e.Text(call) {
+			return nil // it is meant to come before something else
+		}
+		if !model.All(m.Copies(op), isWholeGoroutine) {
+			return nil // the function may be called again after it gives up
+		}
+		if list, _ := e.Siblings(stmt); len(list) == 1 || op.Frame != ops[0].Frame {
+			return nil // an empty block would be left
+		}
+		if !e.IsFixed(m.Operand(op)) || !e.IsVisible(call, body.List[0].Pos()) || op.Kind == trace.Close && op.Callee() != nil {
+			return nil
+		}
+		text = e.Text(call)
+		e.Delete(stmt)
+	}
+	e.AtStart(body, "defer "+text)
+	return e.Fix("defer " + text)
+}
+
+// isWholeGoroutine reports whether the function of op is all that its goroutine runs.
+func isWholeGoroutine(op *trace.Op) bool {
+	return op.Thread.Role == trace.Goroutine && op.Frame == op.Thread.Frame
 }

@@ -1,0 +1,153 @@
+package doubleclose
+
+import (
+	"cmp"
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/edit"
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// closeOnce puts every close of a signal behind one Once.
+func (r *repeat) closeOnce(m *model.Model) *analysis.SuggestedFix {
+	closes := r.closes(m)
+	switch {
+	case len(r.second.Object.Origins().Senders()) > 0:
+		return nil // the first close may come too early for a sender
+	case len(closes) < len(slices.Compact(slices.Clone(r.second.Object.Origins().Closers()))):
+		return nil // some close is not in sight
+	case r.mayMeanLast(m):
+		return nil
+	case repeatsMore(m, r.first) || repeatsMore(m, r.second):
+		return nil
+	}
+	return cmp.Or(r.onceForVariable(m, closes), r.onceForField(m, closes))
+}
+
+// mayMeanLast reports whether the close may be meant to say that the last of several runs is over, or that a new one is.
+func (r *repeat) mayMeanLast(m *model.Model) bool {
+	closing := r.second
+	if r.first.Instr != closing.Instr {
+		return false
+	}
+	isRestart := closing.Object.Maker() == nil && r.first == closing &&
+		(closing.Thread.Role != trace.Entry && !m.Multiple(closing.Thread, closing.Object) || known.StartWords.In(closing.Thread.Root().Frame.Func.Name()))
+	isUnconditional := r.first == closing && m.Multiple(closing.Thread, closing.Object) && !(trace.Path{Thread: closing.Thread, Avoid: closing.Is}).Ends()
+	return isRestart || isUnconditional
+}
+
+// repeatsMore reports whether the function of a close, which runs twice, does something else that works only once.
+func repeatsMore(m *model.Model, closing *trace.Op) bool {
+	f := closing.Frame
+	return closing.Thread.Find(func(op *trace.Op) bool {
+		if op.Object == closing.Object || op.Once() != nil || !op.Frame.Within(f) || f == closing.Thread.Frame && closing.Object.Maker() != nil {
+			return false
+		}
+		isHandshake := (op.Kind == trace.Send || op.Kind == trace.Recv && !m.IsSignal(op.Object)) && op.Select == nil
+		return op.Kind == trace.Close || op.Kind == trace.Done || op.Kind == trace.Hidden || isHandshake
+	}) != nil
+}
+
+// onceForVariable declares the Once below a local channel.
+func (r *repeat) onceForVariable(m *model.Model, closes []*trace.Op) *analysis.SuggestedFix {
+	e := edit.New(m, r.second.Pos())
+	name, ok := m.Operand(r.second).(*ast.Ident)
+	if !ok || !e.IsFixed(name) || e.Root(name).Kind() != types.LocalVar {
+		return nil
+	}
+	ch, made := e.Root(name), m.SoleMake(r.second.Object)
+	declaration := e.Statement(ch.Pos())
+	if made == nil || !edit.Declares(declaration) || !edit.Spans(declaration, made.Pos()) {
+		return nil // another name for the channel would get another Once
+	}
+	closer := e.FreshLocal(edit.Join("close", name.Name), ch.Pos())
+	body := "func() { close(" + name.Name + ") }"
+	replacement := closer + "()"
+	if e.HasGo("go1.21") {
+		e.After(declaration, closer+" := "+e.Qualified("sync", "OnceFunc", ch.Pos())+"("+body+")")
+	} else {
+		e.After(declaration, "var "+closer+" "+e.Qualified("sync", "Once", ch.Pos()))
+		replacement = closer + ".Do(" + body + ")"
+	}
+	for _, closing := range closes {
+		call, _ := e.Call(closing.Pos())
+		if call == nil || !isBuiltinClose(closing) || e.Root(call.Args[0]) != ch {
+			return nil // it is closed under another name
+		}
+		e.Replace(call, replacement)
+	}
+	return e.Fix("close " + name.Name + " through a sync.Once")
+}
+
+// onceForField adds a Once to the struct that holds the channel.
+func (r *repeat) onceForField(m *model.Model, closes []*trace.Op) *analysis.SuggestedFix {
+	e := edit.New(m, r.second.Pos())
+	selector, ok := m.Operand(r.second).(*ast.SelectorExpr)
+	if !ok || m.Info.Selections[selector] == nil || len(m.Info.Selections[selector].Index()) > 1 {
+		return nil
+	}
+	field, _ := m.Info.Uses[selector.Sel].(*types.Var)
+	if !hasOwnChannel(m, e, field.Origin()) {
+		return nil // a Once would outlive the channel, or two structs would share it
+	}
+	once := e.AddSyncField(known.Named(m.Info.TypeOf(selector.X)), field, edit.Join(field.Name(), "once"), "Once")
+	for _, closing := range closes {
+		call, stmt := e.Call(closing.Pos())
+		if call == nil || !isBuiltinClose(closing) {
+			return nil
+		}
+		ch, ok := call.Args[0].(*ast.SelectorExpr)
+		if !ok || m.Info.Uses[ch.Sel].Pos() != field.Pos() || e.Root(ch) == nil {
+			return nil // it is closed under another name
+		}
+		do := e.Text(ch.X) + "." + once + ".Do(func() {"
+		if first := checkedFrom(m, e, closing, stmt); first != stmt {
+			e.Insert(first.Pos(), e.Lines(first, do, "\t"))
+			e.After(stmt, "})")
+		} else {
+			e.Insert(call.Pos(), do+" ")
+			e.Insert(call.End(), " })")
+		}
+	}
+	return e.Fix("close " + m.Name(r.second) + " through a sync.Once")
+}
+
+func isBuiltinClose(closing *trace.Op) bool { return closing.Callee() == nil }
+
+// hasOwnChannel reports whether each struct gets a new channel in the field, and keeps it.
+func hasOwnChannel(m *model.Model, e *edit.Editor, field *types.Var) bool {
+	writes := m.Code.FieldWrites(field)
+	for _, store := range writes.Initial {
+		made, ok := m.SyntaxAt(store.Val.Pos()).(*ast.CallExpr)
+		if !ok || m.AssignedTo(made) == nil || e.Text(made.Fun) != "make" || e.VariableOf(store.Val) != nil {
+			return false
+		}
+	}
+	return !writes.Changes() && len(writes.Initial) > 0
+}
+
+// checkedFrom returns the first statement after a check that the channel is still open, if only plain calls and
+// assignments lie between that and the close: they too are meant to run once. Otherwise it returns the close.
+func checkedFrom(m *model.Model, e *edit.Editor, closing *trace.Op, stmt ast.Stmt) ast.Stmt {
+	list, at := e.Siblings(stmt)
+	for _, guard := range m.Guards(closing) {
+		check := edit.IndexOf(list[:at], guard)
+		if check < 0 || m.Probed(guard) != closing.Object || closing.Deferred() {
+			continue
+		}
+		isPlain := func(stmt ast.Stmt) bool {
+			return !edit.Jumps(stmt) && !edit.Declares(stmt) && !edit.Has[*ast.DeferStmt](stmt, nil)
+		}
+		waits := func(op *trace.Op) bool { return model.MayWait(op) || op.Kind == trace.Lock || op.Kind == trace.Unlock }
+		if model.All(list[check+1:at], isPlain) && (trace.Path{From: guard, Avoid: closing.Is}).To(waits) == nil {
+			return list[check+1]
+		}
+	}
+	return stmt
+}

@@ -1,0 +1,213 @@
+package startedflag
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/edit"
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// claim makes passing the guard and setting the flag one step, and reports whether it could.
+// The write comes after whatever can still fail, so that a failed start may be tried again.
+func (r *repair) claim() bool {
+	open := trace.Path{From: r.g.open}
+	if open.To(r.testsFlag) != nil {
+		return false // the start itself would then be refused
+	}
+	isAction := r.g.action.Is
+	if isLaunch(r.g.action) {
+		isAction = isLaunch
+	}
+	actions := open.All(isAction)
+	list, first, isInside := r.guarded(actions)
+	if r.isLockFree() {
+		return first >= 0 && !slices.ContainsFunc(list[:first+1], edit.Returns) && r.swap(isInside)
+	}
+	if !r.isWritable() {
+		return false
+	}
+	if first < 0 || edit.Returns(list[first]) {
+		return isLaunch(r.g.action) && model.All((trace.Path{From: r.g.open, Avoid: isLaunch}).All(isLaunch), r.setAtLaunch)
+	}
+	at := first
+	for at > 0 && !edit.Returns(list[at-1]) {
+		at--
+	}
+	if open.To(func(op *trace.Op) bool { return op.Kind == trace.Unlock && !op.Deferred() && r.unlocksAmong(list[:at], op) }) != nil {
+		return false // the guard's lock is gone by then
+	}
+	write := r.write(r.g.open.Frame, list[at].Pos())
+	if at > 0 {
+		r.After(list[at-1], write)
+	} else if isInside {
+		r.Before(list[0], write)
+	} else {
+		r.After(r.Statement(r.g.open.Pos()), write)
+	}
+	return write != ""
+}
+
+func (r *repair) testsFlag(op *trace.Op) bool {
+	return op.Kind == trace.Branch && op.Instr.Block().Parent() != r.g.open.Frame.Func && op.Test.Subject().Field == r.f.field ||
+		op.Kind == trace.Branch && op.Test.Subject().Field == r.f.field && !edit.Spans(r.Statement(r.g.open.Pos()), op.Pos())
+}
+
+func (r *repair) unlocksAmong(list []ast.Stmt, unlock *trace.Op) bool {
+	isGuards := slices.ContainsFunc(r.g.open.Held(), func(lock *trace.Op) bool { return lock.Object == unlock.Object })
+	return isGuards && edit.IndexOf(list, unlock) >= 0 && (trace.Path{From: unlock}).Reaches(r.g.action)
+}
+
+// guarded returns the statements that the guard lets through, the index of the first that leads
+// to one of the actions or else -1, and whether they are inside the guard rather than after it.
+func (r *repair) guarded(actions []*trace.Op) (list []ast.Stmt, first int, isInside bool) {
+	stmt := r.Statement(r.g.open.Pos())
+	leads := func(stmt ast.Stmt) bool {
+		return slices.ContainsFunc(actions, func(op *trace.Op) bool { return edit.Runs(stmt, op) })
+	}
+	switch guard := stmt.(type) {
+	case *ast.IfStmt:
+		if guard.Else != nil && leads(guard.Else) {
+			return nil, -1, false
+		}
+		if leads(guard.Body) {
+			return guard.Body.List, slices.IndexFunc(guard.Body.List, leads), true
+		}
+	case *ast.SwitchStmt:
+		if leads(guard.Body) {
+			return nil, -1, false
+		}
+	default:
+		return nil, -1, false
+	}
+	return r.Following(stmt), slices.IndexFunc(r.Following(stmt), leads), false
+}
+
+// isWritable reports whether a write beside the guard would race with nothing that the guard does not.
+func (r *repair) isWritable() bool {
+	if len(r.g.open.Held()) > 0 {
+		return true
+	}
+	readsInPlace := edit.Has(r.Statement(r.g.open.Pos()), func(name *ast.Ident) bool {
+		field, ok := r.m.Info.Uses[name].(*types.Var)
+		return ok && field.Origin() == r.f.field
+	})
+	return readsInPlace && !slices.ContainsFunc(r.f.guards, func(other guard) bool {
+		return len(other.open.Held()) > 0 || other.open.Thread.Role != trace.Entry
+	}) && !slices.ContainsFunc(r.m.Ops(trace.Store), func(op *trace.Op) bool {
+		return r.f.isWrite(op) && (len(op.Held()) > 0 || op.Thread.Role != trace.Entry && !r.f.isSet(op))
+	})
+}
+
+// setAtLaunch sets the flag just before a goroutine starts, and reports whether it could.
+func (r *repair) setAtLaunch(spawn *trace.Op) bool {
+	isGuarded := func(op *trace.Op) bool {
+		return op.AlwaysAfter(func(other *trace.Op) bool { return other.Instr == r.g.open.Instr }) &&
+			(len(r.g.open.Held()) == 0 || model.SharedLock(op, r.g.open) != nil)
+	}
+	if !r.isWritable() || !model.All(r.m.Copies(spawn), isGuarded) || (trace.Path{From: spawn}).To(r.testsFlag) != nil {
+		return false
+	}
+	stmt := r.Statement(spawn.Pos())
+	write := r.write(spawn.Frame, stmt.Pos())
+	r.Before(stmt, write)
+	return write != ""
+}
+
+// write returns the statement that sets the flag at pos, or "" if the flag cannot be reached from there.
+func (r *repair) write(f *trace.Frame, pos token.Pos) string {
+	name, load := r.name(f, pos), r.atomicRead()
+	switch {
+	case name == "":
+		return ""
+	case load == nil && known.IsAtomic(r.f.field.Type()):
+		return ""
+	case load == nil:
+		return name + " = " + r.value
+	case load.Signature().Recv() != nil:
+		return name + ".Store(" + r.value + ")"
+	case !r.importsAtomic(load, pos):
+		return ""
+	}
+	return "atomic.Store" + strings.TrimPrefix(load.Name(), "Load") + "(&" + name + ", " + r.value + ")"
+}
+
+func (r *repair) importsAtomic(load *types.Func, pos token.Pos) bool {
+	imported, ok := r.Lookup("atomic", pos).(*types.PkgName)
+	return ok && imported.Imported() == load.Pkg()
+}
+
+// name returns the expression for the flag at pos, or "" if there is none, or it would name a copy.
+func (r *repair) name(f *trace.Frame, pos token.Pos) string {
+	subject := r.g.open.Test.Subject()
+	if code.Pointee(subject.Root().Type()) == nil && subject.Root().Frame.Func != nil {
+		return ""
+	}
+	name, _ := r.Spell(subject, f, pos)
+	return name
+}
+
+// swap turns a guard that only loads the flag into a CompareAndSwap, and reports whether it could.
+func (r *repair) swap(opensIfTrue bool) bool {
+	guard, ok := r.Statement(r.g.open.Pos()).(*ast.IfStmt)
+	if !ok || guard.Init != nil {
+		return false
+	}
+	cond := ast.Unparen(guard.Cond)
+	if not, ok := cond.(*ast.UnaryExpr); ok && not.Op == token.NOT {
+		cond = ast.Unparen(not.X)
+	} else if comparison, ok := cond.(*ast.BinaryExpr); ok && r.m.Info.Types[comparison.Y].Value != nil {
+		cond = ast.Unparen(comparison.X)
+	}
+	load, ok := cond.(*ast.CallExpr)
+	if !ok {
+		return false // the guard tests more than the flag
+	}
+	swap := r.swapFor(load)
+	if !opensIfTrue {
+		r.Replace(guard.Cond, "!"+swap)
+	} else {
+		r.Replace(guard.Cond, swap)
+	}
+	return swap != ""
+}
+
+// swapFor returns the CompareAndSwap that takes the place of an atomic load, or "".
+func (r *repair) swapFor(load *ast.CallExpr) string {
+	callee, ok := load.Fun.(*ast.SelectorExpr)
+	if !ok || r.m.Info.Uses[callee.Sel] != r.atomicRead() || r.name(r.g.open.Frame, load.Pos()) == "" {
+		return ""
+	}
+	change := "0, " + r.value + ")"
+	if r.value == "true" {
+		change = "false, true)"
+	}
+	if !r.g.opensOnZero() && !model.All(r.f.values, isZero) {
+		return "" // the guard also opens in states other than zero
+	}
+	if len(load.Args) == 1 {
+		return r.Text(callee.X) + ".CompareAndSwap" + strings.TrimPrefix(callee.Sel.Name, "Load") + "(" + r.Text(load.Args[0]) + ", " + change
+	}
+	if !known.HasMethod(r.f.field.Type(), "CompareAndSwap") {
+		return ""
+	}
+	return r.Text(callee.X) + ".CompareAndSwap(" + change
+}
+
+func isZero(v ssa.Value) bool {
+	number, isConstant := code.Number(v)
+	return isConstant && number == 0
+}
+
+func valueOf(instr ssa.Instruction) ssa.Value {
+	v, _ := instr.(ssa.Value)
+	return v
+}

@@ -1,0 +1,137 @@
+package unreachablestop
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/edit"
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// fixKept adds the stop to the owner's own, after the other things that it stops.
+func (s started) fixKept(m *model.Model, field *types.Var, stopper *ssa.Function) *analysis.SuggestedFix {
+	e, owner := edit.New(m, s.call.Pos()), model.ReceiverType(stopper)
+	decl, _ := stopper.Syntax().(*ast.FuncDecl)
+	switch {
+	case decl == nil || len(decl.Recv.List[0].Names) == 0 || stopper.Params[0].Name() == "_" || len(m.Stoppers(owner)) > 1:
+		return nil // there is no one place for it
+	case s.start.Result == known.Receiver && model.ReceiverType(s.call.Parent()) == owner:
+		return nil // the stop may come with no start, and may not bear that
+	case s.mayNeedLock(m, stopper):
+		return nil
+	case m.Code.FieldWrites(field).Changes() && locks(m, s.call.Parent()):
+		return nil // the field needs a lock
+	}
+	name := stopper.Params[0].Name() + "." + field.Name()
+	stop := s.stopCall(m, name, field.Type())
+	list, isOnce := teardown(m, e, decl.Body.List, m.Stoppers(owner)[0])
+	if stop == "" || len(list) == 0 || !isOnce && !s.mayRepeat(m, field, m.Stoppers(owner)[0]) {
+		return nil // a second call of the owner's stop must stay harmless
+	}
+	lines := guarded(m, field, owner, name, stop)
+	if last := list[len(list)-1]; !slices.ContainsFunc(list[:len(list)-1], edit.Returns) && !edit.Returns(last) {
+		e.After(last, lines...)
+	} else if _, isReturn := last.(*ast.ReturnStmt); isReturn && !slices.ContainsFunc(list[:len(list)-1], edit.Returns) {
+		e.Before(last, lines...)
+	}
+	return e.Fix("call " + stop + " in " + stopper.Name())
+}
+
+// teardown returns the statements in which a stopper does its work, and whether a guard lets them run only once.
+func teardown(m *model.Model, e *edit.Editor, list []ast.Stmt, stopper *trace.Thread) (_ []ast.Stmt, isOnce bool) {
+	first := stopper.Find(func(op *trace.Op) bool {
+		return op.Kind == trace.Close || op.Kind == trace.Cancel || op.Kind == trace.Call && op.Callee() != nil && model.IsStopName(op.Callee().Name())
+	})
+	if first == nil {
+		return list, false
+	}
+	at := edit.IndexOf(list, first)
+	if at < 0 {
+		return nil, false
+	}
+	if !m.MayRunOnce(first) {
+		return list, false
+	}
+	if !edit.Spans(list[at], first.Pos()) {
+		return list, false // the guard is that of a part
+	}
+	stmt := e.Statement(first.Pos())
+	siblings, i := e.Siblings(stmt)
+	if stmt != list[at] && at+1 < len(list) && stopper.Find(model.MayWait) != nil {
+		return nil, false // what is waited for afterwards may still use it
+	}
+	return siblings[i:], true
+}
+
+// mayRepeat reports whether a second call of the stop is harmless, or the stopper cannot be called twice as it is.
+func (s started) mayRepeat(m *model.Model, field *types.Var, stopper *trace.Thread) bool {
+	closesBare := func(t *trace.Thread) bool {
+		return t.Find(func(op *trace.Op) bool {
+			return (op.Kind == trace.Close || op.Kind == trace.Send && op.Select == nil) && op.Once() == nil && len(m.Guards(op)) == 0
+		}) != nil
+	}
+	stopsLike := func(op *trace.Op) bool {
+		return op.Kind == trace.Call && op.Object != nil && op.Callee().Name() == s.stop(m) && types.Identical(op.Object.Type(), field.Type())
+	}
+	if callee := code.Callee(s.call.Common()); callee != nil && callee.Pkg() != nil && known.StartsIn(callee.Pkg().Path(), callee.Name()) {
+		return true
+	}
+	own := m.Stoppers(known.Named(field.Type()))
+	return closesBare(stopper) || stopper.Find(stopsLike) != nil || len(own) > 0 && !slices.ContainsFunc(own, closesBare)
+}
+
+// guarded returns the lines that stop a field, behind a nil test unless it is always set.
+func guarded(m *model.Model, field *types.Var, owner *types.Named, name, stop string) []string {
+	if code.IsStruct(field.Type()) || isAlwaysSet(m, field, owner) {
+		return []string{stop}
+	}
+	return []string{"if " + name + " != nil {", "\t" + stop, "}"}
+}
+
+// isAlwaysSet reports whether each function that makes an owner fills the field on the spot, and nothing empties it.
+func isAlwaysSet(m *model.Model, field *types.Var, owner *types.Named) bool {
+	writes, isMade := m.Code.FieldWrites(field), false
+	isStart := func(v ssa.Value) bool { return v != nil && (model.IsLocal(v) || model.IsLocal(code.Converted(v))) }
+	for _, fn := range m.Code.Funcs {
+		for instr := range code.Instrs(fn) {
+			alloc, ok := instr.(*ssa.Alloc)
+			if !ok || !edit.Embeds(code.Pointee(alloc.Type()), owner) || code.IsCopy(alloc) {
+				continue
+			}
+			isMade = true
+			if !slices.ContainsFunc(writes.Initial, func(store *ssa.Store) bool { return store.Block() == alloc.Block() && isStart(store.Val) }) {
+				return false
+			}
+		}
+	}
+	return isMade && !writes.Aliased && model.All(writes.Later, func(write code.Write) bool { return isStart(write.Value) })
+}
+
+// fixOverwritten stops the old value just before the field gets the new one.
+func (s started) fixOverwritten(m *model.Model, store *ssa.Store) *analysis.SuggestedFix {
+	e := edit.New(m, s.call.Pos())
+	owner, field := code.Selected(store.Addr)
+	assign, ok := e.Statement(store.Pos()).(*ast.AssignStmt)
+	switch {
+	case !ok || len(assign.Lhs) > 1 || e.Root(assign.Lhs[0]) == nil:
+		return nil // the start may fail, and leave nothing running
+	case len(m.KeptIn(field, s.start.Stops).Handovers) > 0:
+		return nil // someone else may still have the old value
+	case s.mayNeedLock(m, store.Parent()):
+		return nil
+	}
+	name := e.Text(assign.Lhs[0])
+	stop := s.stopCall(m, name, field.Type())
+	if stop == "" {
+		return nil
+	}
+	e.Before(assign, guarded(m, field, known.Named(owner.Type()), name, stop)...)
+	return e.Fix("call " + stop + " before it is replaced")
+}
