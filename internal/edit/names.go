@@ -35,11 +35,7 @@ func Fresh(name string, node ast.Node) string {
 
 // FreshLocal is Fresh for the declared function around pos.
 func (e *Editor) FreshLocal(name string, pos token.Pos) string {
-	if decl := model.Innermost[ast.Decl](e.m, pos); decl == nil {
-		return name
-	}
-	path := e.m.Enclosing(pos)
-	return Fresh(name, path[len(path)-2])
+	return Fresh(name, e.declaration(pos))
 }
 
 func numbered(name string, taken func(string) bool) string {
@@ -160,12 +156,25 @@ func (e *Editor) isWritten(use *ast.Ident) bool {
 
 // Uses returns the identifiers that refer to a local variable.
 func (e *Editor) Uses(v *types.Var) []*ast.Ident {
+	if decl := e.declaration(v.Pos()); decl != nil {
+		return e.usesIn(decl, v)
+	}
+	return nil
+}
+
+// declaration returns the top-level declaration around pos, or nil.
+func (e *Editor) declaration(pos token.Pos) ast.Node {
+	if path := e.m.Enclosing(pos); len(path) > 1 {
+		return path[len(path)-2]
+	}
+	return nil
+}
+
+func (e *Editor) usesIn(scope ast.Node, obj types.Object) []*ast.Ident {
 	var uses []*ast.Ident
-	if path := e.m.Enclosing(v.Pos()); len(path) > 1 {
-		for node := range ast.Preorder(path[len(path)-2]) {
-			if ident, ok := node.(*ast.Ident); ok && e.m.Info.Uses[ident] == v {
-				uses = append(uses, ident)
-			}
+	for node := range ast.Preorder(scope) {
+		if ident, ok := node.(*ast.Ident); ok && e.m.Info.Uses[ident] == obj {
+			uses = append(uses, ident)
 		}
 	}
 	return uses
@@ -176,15 +185,22 @@ func (e *Editor) Mentions(node ast.Node, v *types.Var) bool {
 	return slices.ContainsFunc(e.Uses(v), func(use *ast.Ident) bool { return Spans(node, use.Pos()) })
 }
 
-// Orphans reports whether a local variable may be left unused if the receive of an arm is removed.
+// Orphans reports whether a local variable or an import may be left unused if an arm is removed.
 // Uses in other arms do not count, since other fixes may remove those.
 func (e *Editor) Orphans(arm *ast.CommClause) bool {
 	return Has(arm, func(ident *ast.Ident) bool {
-		v, ok := e.m.Info.Uses[ident].(*types.Var)
-		return ok && v.Kind() == types.LocalVar && model.All(e.Uses(v), func(use *ast.Ident) bool {
-			other := model.Innermost[*ast.CommClause](e.m, use.Pos())
-			return other == arm || other != nil && use.Pos() < other.Colon || e.isWritten(use)
-		})
+		switch obj := e.m.Info.Uses[ident].(type) {
+		case *types.Var:
+			return obj.Kind() == types.LocalVar && model.All(e.Uses(obj), func(use *ast.Ident) bool {
+				other := model.Innermost[*ast.CommClause](e.m, use.Pos())
+				return other == arm || other != nil && use.Pos() < other.Colon || e.isWritten(use)
+			})
+		case *types.PkgName:
+			return model.All(e.usesIn(e.m.File(arm.Pos()), obj), func(use *ast.Ident) bool {
+				return model.Innermost[*ast.CommClause](e.m, use.Pos()) != nil
+			})
+		}
+		return false
 	})
 }
 

@@ -62,7 +62,9 @@ func (e *Editor) isSettled(o *trace.Object, t types.Type, made *trace.Op) bool {
 		case *ast.ForStmt:
 			return next.Cond != nil && strings.Contains(e.Text(next.Cond), o.Name())
 		}
-		if !Declares(next) && !isAdd(next) || Has(next, func(call *ast.CallExpr) bool { return !e.isHarmless(call) && !isAdd(next) && e.Text(call.Fun) != "make" }) {
+		if !Declares(next) && !isAdd(next) || Has(next, func(call *ast.CallExpr) bool {
+			return !e.isHarmless(call) && !isAdd(next) && e.Text(call.Fun) != "make"
+		}) {
 			return false
 		}
 	}

@@ -192,7 +192,9 @@ func (m *Model) ClosesUnderSender(op *trace.Op) bool {
 // runsElsewhere reports whether closer is seen to run in a thread other than that of op, and only so.
 func runsElsewhere(m *Model, closer ssa.Instruction, op *trace.Op) bool {
 	runs := Filter(m.Ops(trace.Close), func(closing *trace.Op) bool { return closing.Instr == closer })
-	return len(runs) > 0 && All(runs, func(closing *trace.Op) bool { return closing.Thread != op.Thread && closing.Thread.Role == trace.Goroutine })
+	return len(runs) > 0 && All(runs, func(closing *trace.Op) bool {
+		return closing.Thread != op.Thread && closing.Thread.Role == trace.Goroutine
+	})
 }
 
 // IsAwaited reports whether a reader is sure to come for the value of send, with nothing to wait for on its way.

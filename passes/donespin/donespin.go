@@ -43,7 +43,7 @@ func afterSignal(m *model.Model, recv *trace.Op) *report.Finding {
 	if stray := strayBreak(m, recv); stray != nil && (trace.Path{From: recv, Keep: recv.Object, Avoid: leavesOn(m, recv)}).Reaches(recv.Select) {
 		finding.Message = fmt.Sprintf("loop goes on once %s is ready: break leaves only the select", name)
 		finding.Steps = []report.Step{{Pos: stray.Pos(), Text: "this break ends the select, not the loop"}}
-		finding.Fix = fixArm(m, recv, stray)
+		finding.Fix = fixArm(m, recv)
 		return finding
 	}
 	if !m.Spins(recv) {
@@ -51,7 +51,7 @@ func afterSignal(m *model.Model, recv *trace.Op) *report.Finding {
 	}
 	finding.Message = fmt.Sprintf("loop spins once %s is ready: the arm does not leave it", name)
 	finding.Steps = []report.Step{m.Step(recv.Select, "the loop comes back to this select, which no longer waits")}
-	finding.Fix = fixArm(m, recv, nil)
+	finding.Fix = fixArm(m, recv)
 	return finding
 }
 

@@ -71,7 +71,9 @@ func (r *repeat) testFlag(m *model.Model) *analysis.SuggestedFix {
 	if writes := set.Object.Writes(); writes.Aliased || len(writes.Later) > 1 || len(writes.Initial) > 0 {
 		return nil // the flag does not stand for this close alone
 	}
-	if !model.All(m.Copies(r.second), func(op *trace.Op) bool { return op.Thread.Root().Runs(set.Frame.Func) || op.Frame.Func == set.Frame.Func }) {
+	if !model.All(m.Copies(r.second), func(op *trace.Op) bool {
+		return op.Thread.Root().Runs(set.Frame.Func) || op.Frame.Func == set.Frame.Func
+	}) {
 		return nil // the close can be reached past the flag
 	}
 	_, body := e.Func(set.Pos())

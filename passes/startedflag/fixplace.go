@@ -42,7 +42,9 @@ func (r *repair) claim() bool {
 	for at > 0 && !edit.Returns(list[at-1]) {
 		at--
 	}
-	if open.To(func(op *trace.Op) bool { return op.Kind == trace.Unlock && !op.Deferred() && r.unlocksAmong(list[:at], op) }) != nil {
+	if open.To(func(op *trace.Op) bool {
+		return op.Kind == trace.Unlock && !op.Deferred() && r.unlocksAmong(list[:at], op)
+	}) != nil {
 		return false // the guard's lock is gone by then
 	}
 	write := r.write(r.g.open.Frame, list[at].Pos())

@@ -170,7 +170,7 @@ func setOnSomePaths(m *model.Model, f *flag) *report.Finding {
 					m.Step((trace.Path{From: f.guards[i].open}).To(f.isSet), "it is set here, on another path"),
 				},
 				Advice: "set " + f.field.Name() + " on every path that starts the work",
-				Fix:    fixPath(m, f, g, spawn),
+				Fix:    fixPath(m, f, g),
 			}
 		}
 	}

@@ -61,7 +61,7 @@ func (s started) fixSkipped(m *model.Model) *analysis.SuggestedFix {
 	for _, leave := range s.skippingReturns(m) {
 		stmt, ok := e.Statement(leave.Pos()).(*ast.ReturnStmt)
 		switch {
-		case !ok || stmt.Pos() < ready.End() || !isEarlier(s.call, leave) || !e.IsVisible(handle, stmt.Pos()):
+		case !ok || stmt.Pos() < ready.End() || !code.Dominates(s.call, leave) || !e.IsVisible(handle, stmt.Pos()):
 			return nil // there may be nothing to stop there
 		case !e.IsInert(stmt) || e.Mentions(stmt, e.Root(handle)):
 			return nil // the results may need it running
@@ -75,14 +75,21 @@ func (s started) fixSkipped(m *model.Model) *analysis.SuggestedFix {
 	return e.Fix("call " + stop + " before the returns that lack it")
 }
 
-// skippingReturns returns every return that the start reaches without passing anything that releases its handle.
+// skippingReturns returns every return that the start reaches without passing anything that releases its handle,
+// or nil if a way round a loop skips the stop too.
 func (s started) skippingReturns(m *model.Model) []*ssa.Return {
 	var returns []*ssa.Return
 	s.custody = &model.Custody{Aliases: s.custody.Aliases, Stops: s.custody.Stops, Handovers: slices.Clone(s.custody.Handovers)}
-	for leave := s.skippingReturn(m); leave != nil; leave = s.skippingReturn(m) {
+	for {
+		leave, skips := s.skippingReturn(m)
+		if !skips {
+			return returns
+		}
+		if leave == nil {
+			return nil
+		}
 		returns, s.custody.Handovers = append(returns, leave), append(s.custody.Handovers, leave)
 	}
-	return returns
 }
 
 // mayPrecede reports whether a path leads from release to leave without a new start.
@@ -130,7 +137,7 @@ func (s started) finalStops(m *model.Model, e *edit.Editor) []*ast.ExprStmt {
 	}
 	// A call that is deferred later would now run before the stop, and not after it.
 	for instr := range code.Instrs(s.call.Parent()) {
-		if deferred, ok := instr.(*ssa.Defer); ok && !isEarlier(deferred, s.call) && !m.Fires(deferred) {
+		if deferred, ok := instr.(*ssa.Defer); ok && !code.Dominates(deferred, s.call) && !m.Fires(deferred) {
 			return nil
 		}
 	}

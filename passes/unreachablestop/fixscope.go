@@ -31,7 +31,7 @@ func isErrand(m *model.Model, start ssa.CallInstruction) bool {
 		return false
 	}
 	for instr := range code.Instrs(fn) {
-		if instr != start && isEarlier(start, instr) && isWork(m, instr, fn) {
+		if instr != start && code.Dominates(start, instr) && isWork(m, instr, fn) {
 			return true
 		}
 	}

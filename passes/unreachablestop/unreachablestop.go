@@ -93,7 +93,7 @@ func lostHandle(m *model.Model, call ssa.CallInstruction) *report.Finding {
 	if skips {
 		finding := s.finding(m, "is not stopped on one path", "call "+s.stop(m)+" before that return, or defer it")
 		finding.Steps = []report.Step{{Pos: m.Start(leave.Pos()), Text: code.Outermost(call.Parent()).Name() + " returns here without calling " + s.stop(m)}}
-		finding.Fix = s.fixSkipped(m, leave)
+		finding.Fix = s.fixSkipped(m)
 		return finding
 	}
 	return s.overwrites(m)
