@@ -46,8 +46,7 @@ func (m *Model) collision(send, closing *trace.Op) *Collision {
 		return nil
 	}
 	// Nothing is known of when unseen code runs a callback.
-	isCallback := send.Thread.Role == trace.Callback || send.Thread.Role == trace.Entry && send.Thread.Frame.Func.Parent() != nil
-	if isCallback || m.isJudgedElsewhere(send, closing) || !isSameChannel(send, closing) || m.isOrdered(send, closing) || m.isLockedOut(send, closing) {
+	if send.Thread.IsCallback() || m.isJudgedElsewhere(send, closing) || !isSameChannel(send, closing) || m.isOrdered(send, closing) || m.isLockedOut(send, closing) {
 		return nil
 	}
 	c := &Collision{Close: closing, Check: m.earlyCheck(send, closing)}
@@ -64,7 +63,7 @@ func (m *Model) collision(send, closing *trace.Op) *Collision {
 func (m *Model) isJudgedElsewhere(send, closing *trace.Op) bool {
 	root := closing.Thread.Root()
 	return root != send.Thread.Root() && slices.ContainsFunc(m.On(send.Object, trace.Send), func(other *trace.Op) bool {
-		return other.Instr == send.Instr && other.Thread.Root() == root && other.Thread.Role == send.Thread.Role
+		return other.Instr == send.Instr && other.Thread.Root() == root && (other.Thread == closing.Thread || other.Thread.Role == trace.Goroutine)
 	})
 }
 
@@ -138,7 +137,8 @@ func (m *Model) isLockedOut(send, closing *trace.Op) bool {
 	locks := slices.Concat(send.Held(), (trace.Path{From: send, Avoid: trace.OfKind(trace.Lock)}).All(trace.OfKind(trace.Unlock)))
 	isChecked := len(m.Guards(send.Choice())) > 0 || send.Object.Writes().Changes() || send.Thread.Role != trace.Entry
 	return isChecked && slices.ContainsFunc(locks, func(lock *trace.Op) bool {
-		return closing.Thread.Find(func(op *trace.Op) bool { return op.Kind == trace.Lock && Contend(op, lock) }) != nil
+		// The locks under which a callback runs cannot be seen.
+		return closing.Thread.IsCallback() || closing.Thread.Find(func(op *trace.Op) bool { return op.Kind == trace.Lock && Contend(op, lock) }) != nil
 	})
 }
 

@@ -99,6 +99,9 @@ func evaluateTo(o *trace.Object, depth int) Count {
 		if n, ok := code.Number(v.Y); ok && v.Op == token.SUB && depth > 0 {
 			return operand(v.X).Plus(Count{N: -n})
 		}
+		if v.Op == token.MUL && depth > 0 && (operand(v.X).IsConstant() || operand(v.Y).IsConstant()) {
+			return operand(v.X).Times(operand(v.Y))
+		}
 		if v.Op == token.ADD && depth > 0 {
 			return operand(v.X).Plus(operand(v.Y))
 		}

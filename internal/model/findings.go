@@ -1,7 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"go/token"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -60,4 +62,12 @@ func (m *Model) WithinBudget(verdict func() *report.Finding) *report.Finding {
 		return finding
 	}
 	return nil
+}
+
+// Gravest returns the first default finding, or else the first strict one, or nil.
+func Gravest(findings ...*report.Finding) *report.Finding {
+	if i := slices.IndexFunc(findings, func(f *report.Finding) bool { return f != nil && !f.Strict }); i >= 0 {
+		return findings[i]
+	}
+	return cmp.Or(findings...)
 }

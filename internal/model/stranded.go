@@ -40,10 +40,12 @@ func (m *Model) Stranded(send *trace.Op) *Stranding {
 	if s.Capacity.Unbounded || slices.Contains(ThreadsOf(s.Readers), send.Thread) || len(s.Readers) == 0 && len(ch.Origins().Receivers()) > 0 {
 		return nil
 	}
-	if s.Sends = m.sendsUpTo(s); !s.Sends.Exceeds(s.Capacity) {
+	s.Sends = m.sendsUpTo(s)
+	room := s.room()
+	if !s.Sends.Exceeds(room) {
 		return nil
 	}
-	room, joins := s.Capacity, m.Joins(send)
+	joins := m.Joins(send)
 	for _, reader := range ThreadsOf(s.Readers) {
 		departure, ok := m.departure(s, reader, joins)
 		if !ok {
@@ -59,6 +61,19 @@ func (m *Model) Stranded(send *trace.Op) *Stranding {
 		return nil
 	}
 	return s
+}
+
+// room returns the capacity, less any part that follows the number of readers, which says nothing of the number of values.
+func (s *Stranding) room() Count {
+	room := s.Capacity
+	for _, reader := range ThreadsOf(s.Readers) {
+		if reader.Spawn == nil || len(reader.Spawn.Loops()) == 0 || len(s.Sends.Terms) == 0 {
+			continue
+		}
+		pool := Trips(reader.Spawn.Loops()[0]).Terms
+		room.Terms = Filter(room.Terms, func(term Term) bool { return !slices.Contains(pool, term) || slices.Contains(s.Sends.Terms, term) })
+	}
+	return room
 }
 
 // sendsUpTo returns how many values can be on their way at once, up to and including that of s.Send.
@@ -87,7 +102,8 @@ func (m *Model) sendsUpTo(s *Stranding) Count {
 			return false
 		}
 		requests := m.On(op.Object, trace.Send)
-		return len(requests) > 0 && All(requests, func(request *trace.Op) bool { return slices.Contains(readers, request.Thread) })
+		room := m.Capacity(op.Object)
+		return len(requests) > 0 && room.IsConstant() && room.N <= 1 && All(requests, func(request *trace.Op) bool { return slices.Contains(readers, request.Thread) })
 	}
 	return m.Tally(scope, senders, ch, rest)
 }

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"go/ast"
+	"go/token"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
@@ -61,6 +64,11 @@ func (r repeat) afterRestart(m *model.Model, guards []*trace.Op) *repeat {
 		return nil
 	}
 	flag := guards[0].Test.Subject()
+	if drop := decrementOf(flag); drop != nil && flag.Owner == r.second.Object.Owner && guards[0].Thread != r.second.Thread {
+		r.how = fmt.Sprintf("%s is started again each time %s rises, but the channel is made only once", m.ThreadName(r.second.Thread), flag.Name())
+		r.steps = append(r.steps, report.Step{Pos: m.Start(drop.Pos()), Text: flag.Name() + " falls here"})
+		return &r
+	}
 	if flag.Owner != r.second.Object.Owner || !code.IsBool(flag.Type()) && !known.Is(flag.Type(), "sync/atomic", "Bool") {
 		return nil
 	}
@@ -75,6 +83,16 @@ func (r repeat) afterRestart(m *model.Model, guards []*trace.Op) *repeat {
 			r.how = fmt.Sprintf("%s can run again, but the channel is made only once", m.Who(write))
 			r.steps = append(r.steps, m.Step(write, flag.Name()+" is reset here"))
 			return &r
+		}
+	}
+	return nil
+}
+
+// decrementOf returns an instruction that counts a variable down, or nil.
+func decrementOf(counter *trace.Object) ssa.Instruction {
+	for _, write := range counter.Writes().Later {
+		if difference, ok := write.Value.(*ssa.BinOp); ok && difference.Op == token.SUB {
+			return write.Instr
 		}
 	}
 	return nil

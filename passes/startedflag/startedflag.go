@@ -25,7 +25,7 @@ var Rule = rule.Rule{Name: "startedflag", Source: source, Check: check}
 func check(m *model.Model) []report.Finding {
 	var findings []report.Finding
 	for _, f := range flags(m) {
-		for _, judge := range []func(*model.Model, *flag) *report.Finding{setOnCopy, neverSet, setTooLate, setOnSomePaths} {
+		for _, judge := range []func(*model.Model, *flag) *report.Finding{setOnCopy, neverSet, setTooLate, setOnSomePaths, setAfterWork} {
 			if finding := m.WithinBudget(func() *report.Finding { return judge(m, f) }); finding != nil {
 				findings = append(findings, *finding)
 				break
@@ -201,4 +201,29 @@ func succeeds(spawn *trace.Op, f *flag) bool {
 		failed := op.Kind == trace.Branch && op.Test.Basis()&trace.Failure != 0 && !op.Test.IsZero()
 		return f.isWrite(op) || failed || op.Kind == trace.Recv || op.Kind == trace.Wait || op.Kind == trace.Branch && !op.Test.Decided() && op.Test.Basis()&trace.Outcome != 0
 	}}).Ends()
+}
+
+// setAfterWork reports a start that refuses a second call, but runs with the flag unset.
+func setAfterWork(m *model.Model, f *flag) *report.Finding {
+	for _, g := range f.guards {
+		if g.action == nil || !isLaunch(g.action) || !g.opensOnZero() || !g.isLifecycle(m) || !g.guardsStart() || !g.refuses() {
+			continue
+		}
+		for _, spawn := range (trace.Path{From: g.open, Avoid: f.isWrite}).All(isLaunch) {
+			wait := (trace.Path{From: spawn, Avoid: f.isWrite}).To(func(op *trace.Op) bool {
+				return m.WaitsForSignal(op) && op.Blocks() && len(op.Held()) == 0 && known.IsContext(op.Object.Type())
+			})
+			// A wait for readiness is followed by a write that says so; this one must be the whole run.
+			if wait == nil || !known.StartWords.In(g.open.Frame.Func.Name()) || wait.Select != nil && len(wait.Loops()) == 0 {
+				continue
+			}
+			return &report.Finding{
+				Pos:     m.At(g.open),
+				Message: fmt.Sprintf("%s is still unset while the work runs, so %s", g.subject(m), g.consequence(m)),
+				Steps:   []report.Step{m.Step(spawn, "the work starts here"), m.Step(wait, m.Who(g.open)+" waits here, and has not set "+f.field.Name())},
+				Advice:  "set " + f.field.Name() + " right after the guard, under the same lock",
+			}
+		}
+	}
+	return nil
 }

@@ -45,6 +45,9 @@ func skip(m *model.Model, t *trace.Thread, duty trace.Match, waiter *trace.Op) (
 			return skippedReply(first, duty)
 		}
 	}
+	if waiter != nil && waiter.AlwaysAfter(func(op *trace.Op) bool { return isRequestTo(m, op, t) }) {
+		return trace.Skip{}, false // t has just shown that it is there
+	}
 	if waiter != nil && waiter.Thread.SpawnIn(t) != nil {
 		paths.From, paths.Keep = waiter.Thread.SpawnIn(t), waiter.Object
 	}
@@ -57,6 +60,11 @@ func skip(m *model.Model, t *trace.Thread, duty trace.Match, waiter *trace.Op) (
 		}
 	}
 	return trace.Skip{}, false
+}
+
+// isRequestTo reports whether op is a send that completes only when t takes it.
+func isRequestTo(m *model.Model, op *trace.Op, t *trace.Thread) bool {
+	return op.Kind == trace.Send && m.Capacity(op.Object).IsZero() && slices.Contains(model.ThreadsOf(m.On(op.Object, trace.Recv)), t) && op.Object.Field != nil
 }
 
 // skippedReply returns a way for a server to take its next message without answering on the channel in this one.
@@ -278,7 +286,7 @@ func leavesOnlyOnClose(m *model.Model, recv *trace.Op) bool {
 // warnsFirst reports whether the receiver may learn of the skip in another way, and so not wait.
 func warnsFirst(m *model.Model, s trace.Skip, recv *trace.Op) bool {
 	tells := func(op *trace.Op) bool {
-		if op.Kind != trace.Send && op.Kind != trace.Close && op.Kind != trace.Cancel {
+		if op.Kind != trace.Send && op.Kind != trace.Close && op.Kind != trace.Cancel || op.Object.MayBe(recv.Object) {
 			return false
 		}
 		return slices.ContainsFunc(m.On(op.Object, trace.Recv), func(other *trace.Op) bool { return other.Thread == recv.Thread })

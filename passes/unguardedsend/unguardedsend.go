@@ -85,7 +85,7 @@ func isStrict(m *model.Model, s *model.Stranding) bool {
 		made := m.On(send.Object, trace.Make)
 		return len(made) > 0 && model.All(made, m.OncePerProcess) || m.InTest(send.Pos())
 	}
-	isRoomy := !s.Capacity.IsConstant() || s.Capacity.N > 1
+	isRoomy := s.Capacity.N > 1 || !s.Capacity.IsConstant() && send.Object.Maker() == nil
 	startsReaders := model.All(s.Readers, func(reader *trace.Op) bool { return reader.Thread.Within(send.Thread) })
 	// A type whose own stop method ends the reader invites a call that overlaps with the stop.
 	isOwnStop := model.All(s.Departures, func(d model.Departure) bool {

@@ -11,7 +11,6 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
-	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 	"github.com/lifecyclelint/lifecyclelint/internal/report"
 	"github.com/lifecyclelint/lifecyclelint/internal/rule"
@@ -28,11 +27,7 @@ func check(m *model.Model) []report.Finding {
 		if spawn.Child.Role != trace.Goroutine || m.InTest(spawn.Pos()) {
 			return nil
 		}
-		byStarter, byStopper := leftByStarter(m, spawn), leftByStopper(m, spawn)
-		if byStarter == nil || byStarter.Strict && byStopper != nil && !byStopper.Strict {
-			return byStopper
-		}
-		return byStarter
+		return model.Gravest(leftByStarter(m, spawn), leftByStopper(m, spawn), unheard(m, spawn), detachedStop(m, spawn))
 	})
 }
 
@@ -155,6 +150,9 @@ func commonFrame(spawn, wait *trace.Op) *trace.Frame {
 
 // isCancellation reports whether wait is the place where owner idles until its caller tells it to end.
 func isCancellation(m *model.Model, wait *trace.Op, owner *trace.Frame) bool {
+	if owner == nil {
+		return false
+	}
 	fromCaller := slices.ContainsFunc(owner.Func.Params, func(param *ssa.Parameter) bool {
 		return code.IsSignal(param.Type()) && slices.Contains(m.Lineage(wait.Object), owner.Resolve(param))
 	})
@@ -169,18 +167,13 @@ func tellsToEnd(m *model.Model, wait *trace.Op, w worker) bool {
 
 // handsOutJoin reports whether the worker always announces its end to a thread other than except, which may wait for it.
 func handsOutJoin(m *model.Model, w worker, except *trace.Thread) bool {
-	isAwaited := func(o *trace.Object, by trace.Kind) bool {
-		return o.Origins().Exposed(flow.Receive) || slices.ContainsFunc(m.On(o, by), func(op *trace.Op) bool { return op.Thread != except })
-	}
-	if w.thread.Group != nil && isAwaited(w.thread.Group, trace.Wait) {
+	if w.thread.Group != nil && isAwaited(m, w.thread.Group, except) {
 		return true
 	}
 	return !(trace.Path{From: w.notice, Avoid: func(op *trace.Op) bool {
 		switch op.Kind {
-		case trace.Done:
-			return isAwaited(op.Object, trace.Wait)
-		case trace.Close, trace.Send:
-			return isAwaited(op.Object, trace.Recv)
+		case trace.Done, trace.Close, trace.Send:
+			return isAwaited(m, op.Object, except)
 		default:
 			return op.Kind == trace.Call && op.Callee() != nil && known.AnnounceWords.In(op.Callee().Name())
 		}

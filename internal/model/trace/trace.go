@@ -57,6 +57,11 @@ func (t *Thread) Parent() *Thread {
 	return t.Spawn.Thread
 }
 
+// IsCallback reports whether t is a closure that unseen code runs.
+func (t *Thread) IsCallback() bool {
+	return t.Role == Callback || t.Role == Entry && t.Frame.Func.Parent() != nil
+}
+
 // Root returns the entry from which t descends.
 func (t *Thread) Root() *Thread {
 	for t.Spawn != nil {
