@@ -1,3 +1,8 @@
 package project
 
-//lifecyclelint:ignore
+func Twice(work func()) {
+	done := make(chan struct{})
+	defer close(done)
+	work()
+	close(done)
+}
