@@ -68,8 +68,8 @@ func TestTheLogIsValid(t *testing.T) {
 		}
 		for _, result := range results {
 			uri := *result.Locations[0].PhysicalLocation.ArtifactLocation.URI
-			if uri != "op/probe/my%20probe.go" || len(result.CodeFlows) != 1 {
-				t.Errorf("%s: want a result in op/probe with a code flow, got\n%s", pattern, log)
+			if uri != "op/probe/my%20probe.go" || len(result.CodeFlows) != 1 || len(result.Fixes) != 1 {
+				t.Errorf("%s: want a result in op/probe with a code flow and a fix, got\n%s", pattern, log)
 			}
 		}
 	}
