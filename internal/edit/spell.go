@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
@@ -79,24 +78,4 @@ func (e *Editor) VariableOf(value ssa.Value) *types.Var {
 	ident, _ := node.(*ast.Ident)
 	v, _ := e.m.Info.Defs[ident].(*types.Var)
 	return v
-}
-
-// Resize gives a channel a buffer for count values. The fix is spoiled if that number cannot be written at the make.
-func (e *Editor) Resize(made *trace.Op, count model.Count) (size string) {
-	call, _ := e.m.Syntax(made).(*ast.CallExpr)
-	if call == nil || count.Unbounded || count.N < 0 {
-		e.spoiled = true
-		return ""
-	}
-	size = e.sum(count, made)
-	if len(call.Args) == 1 {
-		e.Insert(call.Args[0].End(), ", "+size)
-		return size
-	}
-	// A size with a name was chosen for a reason, and may be used nowhere else.
-	_, isLiteral := call.Args[1].(*ast.BasicLit)
-	length, isCall := call.Args[1].(*ast.CallExpr)
-	e.spoiled = e.spoiled || !isLiteral && (!isCall || !e.isHarmless(length) || len(count.Terms) == 0)
-	e.Replace(call.Args[1], size)
-	return size
 }

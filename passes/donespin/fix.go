@@ -3,7 +3,6 @@ package donespin
 import (
 	"go/ast"
 	"go/token"
-	"go/types"
 	"slices"
 	"strconv"
 
@@ -72,6 +71,8 @@ func exitFrom(e *edit.Editor, loop ast.Stmt, goesOn bool, ctx string) string {
 	switch {
 	case results.Len() == 0 && e.IsLast(stmt):
 		return "return"
+	case isEndless(loop) && slices.ContainsFunc(e.Following(stmt), func(next ast.Stmt) bool { return isRisky(e, next, loop) }):
+		return ""
 	case !isFinal && (goesOn || results.Len() == 0 && isEndless(loop)):
 		if labelled, ok := stmt.(*ast.LabeledStmt); ok {
 			return "break " + labelled.Label.Name
@@ -83,6 +84,15 @@ func exitFrom(e *edit.Editor, loop ast.Stmt, goesOn bool, ctx string) string {
 		return "return " + ctx + ".Err()"
 	}
 	return ""
+}
+
+// isRisky reports whether a statement after an endless loop could go wrong in ways of its own.
+// It may never have run, and the model does not see dead code.
+func isRisky(e *edit.Editor, stmt, loop ast.Stmt) bool {
+	closesInput := func(call *ast.CallExpr) bool {
+		return e.Text(call.Fun) == "close" && edit.Has(loop, func(receive *ast.UnaryExpr) bool { return e.Text(receive.X) == e.Text(call.Args[0]) })
+	}
+	return edit.Has[*ast.SelectStmt](stmt, nil) || edit.Has(stmt, closesInput)
 }
 
 func isEndless(loop ast.Stmt) bool {
@@ -139,82 +149,4 @@ func mayLeave(m *model.Model, recv *trace.Op) bool {
 		}
 	}
 	return !m.ClosesUnderSender(recv)
-}
-
-// fixClosed tests whether a channel is closed, and then leaves the loop or switches the arm off.
-func fixClosed(m *model.Model, recv *trace.Op) *analysis.SuggestedFix {
-	e := edit.New(m, recv.Pos())
-	arm := e.Arm(recv)
-	receive, _ := e.Statement(recv.Pos()).(*ast.AssignStmt)
-	if arm != nil {
-		receive, _ = arm.Comm.(*ast.AssignStmt)
-	}
-	if receive == nil || receive.Tok != token.DEFINE || len(receive.Rhs) != 1 || receive.Rhs[0].Pos() != recv.Pos() {
-		return nil // there is no place for an ok
-	}
-	lines := onClose(m, e, recv)
-	if lines == nil {
-		return nil
-	}
-	if len(receive.Lhs) == 2 {
-		return fixTest(e, arm, receive, lines)
-	}
-	ok := e.FreshLocal("ok", recv.Pos())
-	e.Insert(receive.Lhs[0].End(), ", "+ok)
-	test := []string{"if !" + ok + " {"}
-	for _, line := range lines {
-		test = append(test, "\t"+line)
-	}
-	if test = append(test, "}"); arm != nil {
-		e.AtStartOfArm(arm, test...)
-	} else {
-		e.After(receive, test...)
-	}
-	return e.Fix("stop receiving from " + m.Name(recv) + " once it is closed")
-}
-
-// fixTest mends "if !ok { continue }", or a break there that leaves only the select.
-func fixTest(e *edit.Editor, arm *ast.CommClause, receive *ast.AssignStmt, lines []string) *analysis.SuggestedFix {
-	next := e.Next(receive)
-	if arm != nil && len(arm.Body) > 0 {
-		next = arm.Body[0]
-	}
-	test, ok := next.(*ast.IfStmt)
-	if !ok || e.Text(test.Cond) != "!"+e.Text(receive.Lhs[1]) || lastJump(test.Body.List) == nil {
-		return nil
-	}
-	jump := lastJump(test.Body.List)
-	e.Replace(jump, e.Lines(jump, lines...))
-	return e.Fix("stop receiving once the channel is closed")
-}
-
-// onClose returns what the loop should do when the channel of recv is closed, or nil.
-func onClose(m *model.Model, e *edit.Editor, recv *trace.Op) []string {
-	if model.All(recv.Rivals(), m.WaitsForSignal) {
-		// Nothing else brings work.
-		if loop := loopToLeave(m, e, recv); loop != nil {
-			if exit := exitFrom(e, loop, true, ""); exit != "" {
-				return []string{exit}
-			}
-		}
-		return nil
-	}
-	ch, ok := m.Operand(recv).(*ast.Ident)
-	if !ok || e.Root(ch).Kind() != types.ParamVar && e.Root(ch).Kind() != types.LocalVar {
-		return nil // others would see the nil
-	}
-	_, body := e.Func(ch.Pos())
-	isPrivate := model.All(e.Uses(e.Root(ch)), func(use *ast.Ident) bool { return use == ch }) && isDeclaredFor(e, e.Root(ch), body)
-	hasExit := slices.ContainsFunc(recv.Rivals(), func(rival *trace.Op) bool {
-		return m.WaitsForSignal(rival) && !m.NeverFires(rival.Object) && !(trace.Path{From: rival}).Reaches(recv.Select)
-	})
-	if loops := recv.Loops(); !isPrivate || !hasExit || loops[0].Frame != recv.Frame || loops[0].Renews(recv.Object) || e.Next(e.Statement(recv.Pos())) != nil {
-		return nil // the loop could be left waiting on nothing
-	}
-	return []string{ch.Name + " = nil", "continue"}
-}
-
-func isDeclaredFor(e *edit.Editor, v *types.Var, body *ast.BlockStmt) bool {
-	_, own := e.Func(v.Pos())
-	return own == body
 }

@@ -1,8 +1,10 @@
 package stuckwait
 
 import (
+	"go/ast"
 	"go/token"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -41,6 +43,34 @@ func fixClose(m *model.Model, reported token.Pos, firers []*trace.Op) *analysis.
 		return nil // a retry may be meant to use the same channel
 	}
 	return deferAll(m, reported, firers)
+}
+
+// fixUnstarted closes the channel in an else branch of the test that starts its goroutine.
+func fixUnstarted(m *model.Model, recv *trace.Op, firers []*trace.Op, turn *trace.Op) *analysis.SuggestedFix {
+	e, closing := edit.New(m, recv.Pos()), firers[0]
+	spawn := closing.Thread.Spawn
+	test, ok := e.Statement(turn.Pos()).(*ast.IfStmt)
+	switch {
+	case !ok || test.Else != nil || !slices.Contains(test.Body.List, e.Statement(spawn.Pos())) || e.InLoop(test) || edit.Jumps(test):
+		return nil // the test is not all that decides
+	case closing.Kind != trace.Close || !closing.Deferred() && !endWords.In(m.Name(recv)):
+		return nil // the close may say that all went well
+	case m.SoleMake(closing.Object) == nil || len(closing.Object.Origins().Closers()) > 1 || len(closing.Object.Origins().Senders()) > 0:
+		return nil
+	case !model.All(m.Copies(closing), func(op *trace.Op) bool { return op.Thread.Spawn != nil && op.Thread.Spawn.Instr == spawn.Instr }):
+		return nil // the goroutine may be started later
+	}
+	ch, _ := e.Spell(closing.Object, spawn.Frame, test.End())
+	if selector, ok := m.Operand(closing).(*ast.SelectorExpr); ok && ch == "" && closing.Thread.Frame.Receiver() != nil {
+		if owner, _ := e.Spell(closing.Thread.Frame.Receiver(), spawn.Frame, test.End()); owner != "" && e.Root(selector.X) == closing.Thread.Frame.Func.Params[0].Object() {
+			ch = owner + strings.TrimPrefix(e.Text(selector), e.Root(selector).Name())
+		}
+	}
+	if ch == "" || !e.IsBuiltin("close", test.End()) {
+		return nil
+	}
+	e.Insert(test.End(), e.Lines(test, " else {", "\tclose("+ch+")", "}"))
+	return e.Fix("close " + ch + " where the goroutine is not started")
 }
 
 // deferAll replaces calls that each end a goroutine by one defer at its top.

@@ -239,6 +239,7 @@ func unanswered(m *model.Model, recv *trace.Op) *report.Finding {
 		finding.Message = fmt.Sprintf("receive from %s can block forever: %s is not always started", name, m.ThreadName(t))
 		finding.Steps = append(finding.Steps, m.Step(turn, "this test skips the start"))
 		finding.Advice = "close " + name + " where the goroutine is not started"
+		finding.Fix = fixUnstarted(m, recv, needed, turn)
 		return finding
 	}
 	return nil

@@ -45,6 +45,7 @@ func lostSignal(m *model.Model, op *trace.Op) *report.Finding {
 	finding.Message = fmt.Sprintf("%s runs until %s is closed, but %s can return without closing it", what, name, m.Who(leave))
 	finding.Steps = append(finding.Steps, m.Step(leave, m.Who(leave)+" returns here"))
 	finding.Advice = "close " + name + " on that path too"
+	finding.Fix = fixUnclosed(m, op, firers)
 	return finding
 }
 
