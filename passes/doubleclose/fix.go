@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -15,7 +16,7 @@ import (
 )
 
 func (r *repeat) fix(m *model.Model) *analysis.SuggestedFix {
-	if m.SoleMake(r.second.Object) == nil && !r.isPrivateField(m) {
+	if m.SoleMake(r.second.Object) == nil && !r.isPrivateField(m) && !r.isOwnLoop(m) {
 		return nil // there may be closes that cannot be seen
 	}
 	return cmp.Or(r.dropRedundant(m), r.testFlag(m), r.closeOnce(m))
@@ -25,6 +26,12 @@ func (r *repeat) fix(m *model.Model) *analysis.SuggestedFix {
 func (r *repeat) isPrivateField(m *model.Model) bool {
 	ch := r.second.Object
 	return ch.Field != nil && !m.Flow.Public(ch.Field) && model.All(ch.Sources(), func(source *trace.Object) bool { return m.SoleMake(source) != nil })
+}
+
+// isOwnLoop reports whether a function's only close of a signal that it is given comes round again.
+func (r *repeat) isOwnLoop(m *model.Model) bool {
+	_, isParam := r.second.Object.Value.(*ssa.Parameter)
+	return isParam && r.first == r.second && code.IsSignal(r.second.Object.Type()) && len(r.closes(m)) == 1
 }
 
 // closes returns one operation for each place that may close the channel.

@@ -11,6 +11,7 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
@@ -22,24 +23,50 @@ func (r *repeat) closeOnce(m *model.Model) *analysis.SuggestedFix {
 		return nil // the first close may come too early for a sender
 	case len(closes) < len(slices.Compact(slices.Clone(r.second.Object.Origins().Closers()))):
 		return nil // some close is not in sight
-	case r.mayMeanLast(m):
+	case r.mayMeanLast(m), r.isRestart(m):
 		return nil
-	case repeatsMore(m, r.first) || repeatsMore(m, r.second):
+	case !r.isOwnLoop(m) && (repeatsMore(m, r.first) || repeatsMore(m, r.second)):
 		return nil
 	}
 	return cmp.Or(r.onceForVariable(m, closes), r.onceForField(m, closes))
 }
 
-// mayMeanLast reports whether the close may be meant to say that the last of several runs is over, or that a new one is.
+// mayMeanLast reports whether the close may be meant to say that the last of several goroutines is done.
 func (r *repeat) mayMeanLast(m *model.Model) bool {
+	isInevitable := func(closing *trace.Op) bool {
+		return closing.Thread.Role == trace.Goroutine && !(trace.Path{Thread: closing.Thread, Avoid: closing.Is}).Ends()
+	}
+	if r.first == r.second {
+		return m.Multiple(r.second.Thread, r.second.Object) && isInevitable(r.second)
+	}
+	// A goroutine that always closes a channel, and never reads it, announces its end there.
+	announces := func(closing, other *trace.Op) bool {
+		reads := func(op *trace.Op) bool { return op.Kind == trace.Recv && op.Object.MayBe(closing.Object) }
+		return isInevitable(closing) && closing.Thread.Find(reads) == nil && other.Thread.Role == trace.Entry && other.Object.Maker() == nil
+	}
+	return announces(r.first, r.second) || announces(r.second, r.first)
+}
+
+// isRestart reports whether the second close belongs to a second life of the owner, which needs a channel of its own.
+func (r *repeat) isRestart(m *model.Model) bool {
 	closing := r.second
-	if r.first.Instr != closing.Instr {
+	if r.first.Instr != closing.Instr || closing.Object.Maker() != nil || closing.Object.Field == nil {
 		return false
 	}
-	isRestart := closing.Object.Maker() == nil && r.first == closing &&
-		(closing.Thread.Role != trace.Entry && !m.Multiple(closing.Thread, closing.Object) || known.StartWords.In(closing.Thread.Root().Frame.Func.Name()))
-	isUnconditional := r.first == closing && m.Multiple(closing.Thread, closing.Object) && !(trace.Path{Thread: closing.Thread, Avoid: closing.Is}).Ends()
-	return isRestart || isUnconditional
+	isCleared := func(flag *trace.Object) bool {
+		return slices.ContainsFunc(flag.Writes().Later, func(write code.Write) bool {
+			value, isConstant := code.Number(write.Value)
+			return isConstant && value == 0
+		})
+	}
+	if slices.ContainsFunc(m.Guards(closing), func(guard *trace.Op) bool {
+		return guard.Kind == trace.Branch && slices.ContainsFunc(guard.Test.Reads(), isCleared)
+	}) {
+		return true
+	}
+	method := closing.Thread.Root().Frame.Func.Name()
+	endsRun := closing.Thread.Role != trace.Entry && !m.Multiple(closing.Thread, closing.Object) || closing.Deferred() && !model.IsStopName(method)
+	return r.first == closing && (endsRun || known.StartWords.In(method))
 }
 
 // repeatsMore reports whether the function of a close, which runs twice, does something else that works only once.
@@ -58,22 +85,25 @@ func repeatsMore(m *model.Model, closing *trace.Op) bool {
 func (r *repeat) onceForVariable(m *model.Model, closes []*trace.Op) *analysis.SuggestedFix {
 	e := edit.New(m, r.second.Pos())
 	name, ok := m.Operand(r.second).(*ast.Ident)
-	if !ok || !e.IsFixed(name) || e.Root(name).Kind() != types.LocalVar {
+	if !ok || !e.IsFixed(name) {
 		return nil
 	}
-	ch, made := e.Root(name), m.SoleMake(r.second.Object)
-	declaration := e.Statement(ch.Pos())
-	if made == nil || !edit.Declares(declaration) || !edit.Spans(declaration, made.Pos()) {
-		return nil // another name for the channel would get another Once
-	}
-	closer := e.FreshLocal(edit.Join("close", name.Name), ch.Pos())
-	body := "func() { close(" + name.Name + ") }"
-	replacement := closer + "()"
+	ch := e.Root(name)
+	closer, body := e.FreshLocal(edit.Join("close", name.Name), ch.Pos()), "func() { close("+name.Name+") }"
+	var declaration, replacement string
 	if e.HasGo("go1.21") {
-		e.After(declaration, closer+" := "+e.Qualified("sync", "OnceFunc", ch.Pos())+"("+body+")")
+		declaration, replacement = closer+" := "+e.Qualified("sync", "OnceFunc", name.Pos())+"("+body+")", closer+"()"
 	} else {
-		e.After(declaration, "var "+closer+" "+e.Qualified("sync", "Once", ch.Pos()))
-		replacement = closer + ".Do(" + body + ")"
+		declaration, replacement = "var "+closer+" "+e.Qualified("sync", "Once", name.Pos()), closer+".Do("+body+")"
+	}
+	_, function := e.Func(ch.Pos())
+	switch made, home := m.SoleMake(r.second.Object), e.Statement(ch.Pos()); {
+	case ch.Kind() == types.ParamVar && r.isOwnLoop(m) && r.second.Object.Value.Pos() == ch.Pos():
+		e.AtStart(function, declaration)
+	case ch.Kind() == types.LocalVar && made != nil && edit.Declares(home) && edit.Spans(home, made.Pos()):
+		e.After(home, declaration)
+	default:
+		return nil // another name for the channel would get another Once
 	}
 	for _, closing := range closes {
 		call, _ := e.Call(closing.Pos())

@@ -74,7 +74,7 @@ func fixAccepted(m *model.Model, send, done *trace.Op) *analysis.SuggestedFix {
 		return e.Fix("test " + m.Name(done) + " on its own before the select")
 	}
 	semaphore := m.Operand(send)
-	if ch := code.Chan(m.Info.TypeOf(semaphore)); ch == nil || ch.Dir() != types.SendRecv || !e.IsFixed(semaphore) {
+	if ch := code.Chan(m.Info.TypeOf(semaphore)); ch == nil || ch.Dir() != types.SendRecv || e.Root(semaphore) == nil {
 		return nil // the slot cannot be given back from here
 	}
 	e.AtStartOfArm(sendArm, slices.Concat(check, []string{"\t<-" + e.Text(semaphore)}, refusal)...)

@@ -28,7 +28,7 @@ type repair struct {
 func newRepair(m *model.Model, f *flag, g guard, example *trace.Op) *repair {
 	r := &repair{Editor: edit.New(m, g.open.Pos()), m: m, f: f, g: g}
 	_, number, equal := g.open.Test.Finds()
-	if g.action == nil || equal != (number == 0) {
+	if equal != (number == 0) {
 		return nil // the write belongs in some other method
 	}
 	if slices.ContainsFunc(g.open.Held(), model.IsReadLock) {
@@ -88,10 +88,34 @@ func (r *repair) isNamedState(comparison *ast.BinaryExpr) bool {
 // fixUnset sets a flag that nothing sets.
 func fixUnset(m *model.Model, f *flag, g guard) *analysis.SuggestedFix {
 	r := newRepair(m, f, g, nil)
-	if r == nil || r.needsClearing() || !r.claim() {
+	if r == nil || !r.recordsAction() || r.needsClearing() || !r.claim() {
 		return nil
 	}
 	return r.Fix("set " + f.field.Name() + " when the guard is passed")
+}
+
+// overWords name a state in which the owner does no more work.
+var overWords = slices.Concat(known.SignalWords, known.Vocabulary{"finished", "terminated", "halted", "ended", "dead", "cancelled", "canceled", "paused", "draining"})
+
+// begunWords name a state in which the owner is at work.
+var begunWords = known.Vocabulary{"started", "running", "launched", "begun", "serving", "watching", "listening", "active", "busy", "opened", "live"}
+
+// recordsAction reports whether the state that shuts the guard is brought about by what the guard lets through,
+// and not by some other method: a Start may test "stopped", and an Add may test "started".
+func (r *repair) recordsAction() bool {
+	state, method := r.f.field.Name()+"_"+r.value, r.g.open.Thread.Frame.Func
+	if r.g.action != nil && isStop(r.g.action) || r.g.action == nil && model.IsStopName(method.Name()) {
+		return model.IsStopName(method.Name()) && !begunWords.In(state)
+	}
+	if overWords.In(state) {
+		return false
+	}
+	owner := model.ReceiverType(method)
+	if known.StartWords.In(method.Name()) {
+		return begunWords.In(state) || len(r.f.writes.Later) > 0 || len(r.m.Stoppers(owner)) == 0
+	}
+	hasStart := owner == nil || slices.ContainsFunc(slices.Collect(owner.Methods()), func(other *types.Func) bool { return known.StartWords.In(other.Name()) })
+	return r.g.action != nil && !hasStart && (begunWords.In(state) || len(r.f.writes.Later) > 0 || len(r.m.Stoppers(owner)) == 0)
 }
 
 // needsClearing reports whether the flag stands for a state that passes, and nothing would ever clear it.
@@ -99,7 +123,7 @@ func (r *repair) needsClearing() bool {
 	if len(r.f.writes.Later) > 0 || !(known.Vocabulary{"running", "active", "busy"}).In(r.f.field.Name()) {
 		return false
 	}
-	endsByItself := r.g.action.Child != nil && len(r.m.Enders(r.g.action.Child)) == 0 && r.m.SignalArg(r.g.action) == nil
+	endsByItself := r.g.action == nil || r.g.action.Child != nil && len(r.m.Enders(r.g.action.Child)) == 0 && r.m.SignalArg(r.g.action) == nil
 	return endsByItself || len(r.m.Stoppers(model.ReceiverType(r.g.open.Frame.Func))) > 0
 }
 

@@ -23,12 +23,7 @@ func (r *repair) claim() bool {
 	if open.To(r.testsFlag) != nil {
 		return false // the start itself would then be refused
 	}
-	isAction := r.g.action.Is
-	if isLaunch(r.g.action) {
-		isAction = isLaunch
-	}
-	actions := open.All(isAction)
-	list, first, isInside := r.guarded(actions)
+	list, first, isInside := r.guarded(r.actions())
 	if r.isLockFree() {
 		return first >= 0 && !slices.ContainsFunc(list[:first+1], edit.Returns) && r.swap(isInside)
 	}
@@ -36,6 +31,9 @@ func (r *repair) claim() bool {
 		return false
 	}
 	if first < 0 || edit.Returns(list[first]) {
+		if r.g.action == nil {
+			return first == 0 && r.setAfterGuard()
+		}
 		return isLaunch(r.g.action) && model.All((trace.Path{From: r.g.open, Avoid: isLaunch}).All(isLaunch), r.setAtLaunch)
 	}
 	at := first
@@ -48,24 +46,45 @@ func (r *repair) claim() bool {
 		return false // the guard's lock is gone by then
 	}
 	write := r.write(r.g.open.Frame, list[at].Pos())
-	if at > 0 {
+	switch {
+	case at > 0:
 		r.After(list[at-1], write)
-	} else if isInside {
+	case isInside:
 		r.Before(list[0], write)
-	} else {
-		r.After(r.Statement(r.g.open.Pos()), write)
+	default:
+		return r.setAfterGuard()
 	}
 	return write != ""
 }
 
+func (r *repair) setAfterGuard() bool {
+	guard := r.Statement(r.g.open.Pos())
+	write := r.write(r.g.open.Frame, guard.End())
+	r.After(guard, write)
+	return write != ""
+}
+
+// actions returns what the guard is there to control. If that is not known, it is the calls that come after the last chance to fail.
+func (r *repair) actions() []*trace.Op {
+	open := trace.Path{From: r.g.open}
+	switch {
+	case r.g.action == nil:
+		return model.Filter(open.All(trace.OfKind(trace.Call)), func(call *trace.Op) bool {
+			return (trace.Path{From: call}).To(trace.OfKind(trace.Branch)) == nil
+		})
+	case isLaunch(r.g.action):
+		return open.All(isLaunch)
+	}
+	return []*trace.Op{r.g.action}
+}
+
 func (r *repair) testsFlag(op *trace.Op) bool {
-	return op.Kind == trace.Branch && op.Instr.Block().Parent() != r.g.open.Frame.Func && op.Test.Subject().Field == r.f.field ||
-		op.Kind == trace.Branch && op.Test.Subject().Field == r.f.field && !edit.Spans(r.Statement(r.g.open.Pos()), op.Pos())
+	return op.Kind == trace.Branch && op.Test.Subject().Field == r.f.field && !edit.Spans(r.Statement(r.g.open.Pos()), op.Pos())
 }
 
 func (r *repair) unlocksAmong(list []ast.Stmt, unlock *trace.Op) bool {
 	isGuards := slices.ContainsFunc(r.g.open.Held(), func(lock *trace.Op) bool { return lock.Object == unlock.Object })
-	return isGuards && edit.IndexOf(list, unlock) >= 0 && (trace.Path{From: unlock}).Reaches(r.g.action)
+	return isGuards && edit.IndexOf(list, unlock) >= 0 && (trace.Path{From: unlock}).To(model.Among(r.actions())) != nil
 }
 
 // guarded returns the statements that the guard lets through, the index of the first that leads
@@ -98,11 +117,10 @@ func (r *repair) isWritable() bool {
 	if len(r.g.open.Held()) > 0 {
 		return true
 	}
-	readsInPlace := edit.Has(r.Statement(r.g.open.Pos()), func(name *ast.Ident) bool {
-		field, ok := r.m.Info.Uses[name].(*types.Var)
-		return ok && field.Origin() == r.f.field
-	})
-	return readsInPlace && !slices.ContainsFunc(r.f.guards, func(other guard) bool {
+	if len(r.g.open.Before(trace.OfKind(trace.Lock), nil)) > 0 {
+		return false // it was read under a lock that is no longer held
+	}
+	return !slices.ContainsFunc(r.f.guards, func(other guard) bool {
 		return len(other.open.Held()) > 0 || other.open.Thread.Role != trace.Entry
 	}) && !slices.ContainsFunc(r.m.Ops(trace.Store), func(op *trace.Op) bool {
 		return r.f.isWrite(op) && (len(op.Held()) > 0 || op.Thread.Role != trace.Entry && !r.f.isSet(op))

@@ -2,6 +2,7 @@ package unguardedsend
 
 import (
 	"go/ast"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -72,8 +73,8 @@ func escapeFor(m *model.Model, e *edit.Editor, send *trace.Op) string {
 		return ""
 	}
 	signal, t := e.Spell(turn.Object, send.Frame, send.Pos())
-	if ch, ok := m.Operand(send).(*ast.SelectorExpr); ok && signal == "" && areSiblings(turn.Object, s.Readers[0].Object, send.Object) && e.IsFixed(ch.X) {
-		signal, t = e.Text(ch.X)+"."+turn.Object.Field.Name(), turn.Object.Type()
+	if signal == "" {
+		signal, t = sibling(m, e, turn, s.Readers[0], send)
 	}
 	switch {
 	case signal == "" || turn.Object.Writes().Changes():
@@ -86,17 +87,33 @@ func escapeFor(m *model.Model, e *edit.Editor, send *trace.Op) string {
 	return ""
 }
 
-// areSiblings reports whether the reader has its signal and its channel from one struct, and the sender uses the same field.
-func areSiblings(signal, read, sent *trace.Object) bool {
-	return signal.Field != nil && signal.Owner == read.Owner && read.Field == sent.Field
+// sibling returns the signal as a field of the sender's struct, if the reader has it and the channel from one struct; or "".
+func sibling(m *model.Model, e *edit.Editor, turn, read, send *trace.Op) (string, types.Type) {
+	operand := m.Operand(turn)
+	if done, ok := operand.(*ast.CallExpr); ok {
+		if method, ok := done.Fun.(*ast.SelectorExpr); ok && known.IsContext(m.Info.TypeOf(method.X)) {
+			operand = method.X
+		}
+	}
+	signal, _ := operand.(*ast.SelectorExpr)
+	from, _ := m.Operand(read).(*ast.SelectorExpr)
+	to, _ := m.Operand(send).(*ast.SelectorExpr)
+	if signal == nil || from == nil || to == nil || !e.IsFixed(signal) || !e.IsFixed(to) || e.Text(signal.X) != e.Text(from.X) {
+		return "", nil
+	}
+	if !types.Identical(m.Info.TypeOf(from.X), m.Info.TypeOf(to.X)) || from.Sel.Name != to.Sel.Name {
+		return "", nil
+	}
+	return e.Text(to.X) + "." + signal.Sel.Name, m.Info.TypeOf(signal)
 }
 
-// leavesOnlyOn reports whether the reader reads on until signal fires or the channel is closed, and not after the signal.
+// leavesOnlyOn reports whether the reader reads on until signal fires or nothing more can come, and not after the signal.
 func leavesOnlyOn(m *model.Model, s *model.Stranding, signal *trace.Object) bool {
 	isRead, reader := model.Among(s.Readers), s.Readers[0]
 	isSignal := func(op *trace.Op) bool { return m.Notices(op) == signal }
+	isSingle := isOne(m.MostSends(s.Send.Object))
 	stays := trace.Path{From: s.Send.Thread.SpawnIn(reader.Thread), Thread: reader.Thread, Avoid: func(op *trace.Op) bool {
-		return isSignal(op) || m.Notices(op) == reader.Object
+		return isSignal(op) || m.Notices(op) == reader.Object || isSingle && isRead(op)
 	}}
 	if stays.Ends() || reader.Thread.Find(trace.OfKind(trace.Hidden)) != nil {
 		return false

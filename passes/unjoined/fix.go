@@ -29,12 +29,11 @@ func (w worker) fixStarter(m *model.Model, wait *trace.Op) *analysis.SuggestedFi
 			return nil
 		}
 	}
-	if !w.isSureToEnd(m, cue) {
+	if !w.isWorthJoining(cue) || !w.isSureToEnd(m, cue) {
 		return nil
 	}
 	// A group that the starter waits for anyway can take one more.
-	if join := (trace.Path{From: cue}).To(trace.OfKind(trace.Wait)); join != nil && known.Is(join.Object.Type(), "sync", "WaitGroup") &&
-		join.Frame == wait.Frame && !join.Deferred() && len(m.On(join.Object, trace.Wait)) == len(m.Copies(join)) && !(trace.Path{From: cue, Avoid: join.Is}).Ends() && join.AlwaysAfter(cue.Is) && w.isSureToEnd(m, join) {
+	if join := joinAfter(m, cue); join != nil && w.isSureToEnd(m, join) {
 		if group, _ := e.Spell(join.Object, spawn.Frame, spawn.Pos()); group != "" && w.enrol(m, e, group) {
 			return e.Fix("count the goroutine in " + group)
 		}
@@ -54,6 +53,20 @@ func (w worker) fixStarter(m *model.Model, wait *trace.Op) *analysis.SuggestedFi
 		return nil
 	}
 	return e.Fix("wait for the goroutine before returning")
+}
+
+// joinAfter returns the only Wait of a WaitGroup, if it comes just when cue has; or nil.
+func joinAfter(m *model.Model, cue *trace.Op) *trace.Op {
+	join := (trace.Path{From: cue}).To(trace.OfKind(trace.Wait))
+	switch {
+	case join == nil || !known.Is(join.Object.Type(), "sync", "WaitGroup") || join.Frame != cue.Frame || join.Deferred():
+		return nil
+	case len(m.On(join.Object, trace.Wait)) > len(m.Copies(join)):
+		return nil
+	case (trace.Path{From: cue, Avoid: join.Is}).Ends() || !join.AlwaysAfter(cue.Is):
+		return nil
+	}
+	return join
 }
 
 // isOnlySignal reports whether the other workers of the function, which may come to share the group, end no later than this one.
@@ -77,7 +90,8 @@ func (w worker) fixStopper(m *model.Model, fires *trace.Op) *analysis.SuggestedF
 		return nil // the signal may not be this worker's, or may be given in several places
 	}
 	at := edit.IndexOf(decl.Body.List, fires)
-	if at < 0 || fires.Deferred() || edit.Returns(decl.Body.List[at]) || !model.All(fires.Conditions(), func(cond *trace.Op) bool { return cond.Kind != trace.Branch || m.ChecksState(cond) }) {
+	isIdempotence := func(cond *trace.Op) bool { return cond.Kind != trace.Branch || m.ChecksState(cond) }
+	if at < 0 || fires.Deferred() || edit.Returns(decl.Body.List[at]) || !model.All(fires.Conditions(), isIdempotence) {
 		return nil // the stop method can get to the wait without the signal
 	}
 	callers := model.Filter(m.Copies(fires), func(op *trace.Op) bool { return op.Thread.Frame == nil || op.Thread.Frame.Func != stopper.Func })
@@ -85,7 +99,7 @@ func (w worker) fixStopper(m *model.Model, fires *trace.Op) *analysis.SuggestedF
 		return nil // a goroutine that stops its own owner would wait for itself
 	}
 	holder := w.holder(m, e, owner)
-	if holder == "" {
+	if holder == "" || !w.isWorthJoining(fires) {
 		return nil
 	}
 	// The field goes last, so that the fixes for all the owner's workers share it.
@@ -115,6 +129,16 @@ func (w worker) holder(m *model.Model, e *edit.Editor, owner *types.Named) strin
 		}
 	}
 	return ""
+}
+
+// isWorthJoining reports whether the worker cleans up, or is a loop under which something is torn down after the cue.
+// A join can deadlock on a lock that an unseen caller holds, so it must buy something.
+func (w worker) isWorthJoining(cue *trace.Op) bool {
+	tearsDown := func(op *trace.Op) bool {
+		return op.Kind == trace.Call && op.Callee() != nil && model.IsStopName(op.Callee().Name())
+	}
+	cleansUp := w.notice.Kind != trace.Call && (trace.Path{From: w.notice}).To(isCleanup) != nil
+	return cleansUp || w.notice.Select != nil && len(w.notice.Loops()) > 0 && (trace.Path{From: cue}).To(tearsDown) != nil
 }
 
 // blockingWords name a call that may wait until something else is closed.

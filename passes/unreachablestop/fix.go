@@ -2,7 +2,6 @@ package unreachablestop
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 
@@ -18,19 +17,25 @@ import (
 // fixDropped defers the stop of something that only its own function uses.
 func (s started) fixDropped(m *model.Model) *analysis.SuggestedFix {
 	e := edit.New(m, s.call.Pos())
-	handle, ready := s.named(m, e)
-	if handle == nil || !s.canDefer(m) {
+	h := s.named(m, e)
+	if h == nil || !s.canDefer(m) || s.hasCleanup() {
 		return nil
 	}
 	if !isErrand(m, s.call) {
 		return nil // the work may be meant to go on after the function returns
 	}
-	stop := s.stopCall(m, e.Text(handle), m.Info.TypeOf(handle))
+	stop := s.stopCall(m, h.text, h.typ)
 	if stop == "" {
 		return nil
 	}
-	e.After(ready, "defer "+stop)
+	e.After(h.ready, "defer "+stop)
 	return e.Fix("defer " + stop)
+}
+
+// hasCleanup reports whether the start also returns a function, which may well stop it.
+func (s started) hasCleanup() bool {
+	results := slices.Collect(s.call.Common().Signature().Results().Variables())
+	return len(s.start.Stops) > 0 && slices.ContainsFunc(results, func(result *types.Var) bool { return code.IsFunc(result.Type()) })
 }
 
 // canDefer reports whether a deferred stop would run in good time, and take nothing away from anyone.
@@ -42,27 +47,27 @@ func (s started) canDefer(m *model.Model) bool {
 // fixSkipped defers the stop if the function always means to call it last, and otherwise adds it before each failure that lacks it.
 func (s started) fixSkipped(m *model.Model) *analysis.SuggestedFix {
 	e := edit.New(m, s.call.Pos())
-	handle, ready := s.named(m, e)
-	if handle == nil {
+	h := s.named(m, e)
+	if h == nil {
 		return nil
 	}
-	if stops := s.finalStops(m, e); stops != nil && s.canDefer(m) && e.IsVisible(stops[0].X, ready.End()) {
+	if stops := s.finalStops(m, e); stops != nil && s.canDefer(m) && e.IsVisible(stops[0].X, h.ready.End()) {
 		for _, stop := range stops {
 			e.Delete(stop)
 		}
-		e.After(ready, "defer "+e.Text(stops[0]))
+		e.After(h.ready, "defer "+e.Text(stops[0]))
 		return e.Fix("defer " + e.Text(stops[0]))
 	}
-	stop := s.stopCall(m, e.Text(handle), m.Info.TypeOf(handle))
+	stop := s.stopCall(m, h.text, h.typ)
 	if stop == "" || s.mayNeedLock(m, s.call.Parent()) {
 		return nil
 	}
 	for _, leave := range s.skippingReturns(m) {
 		stmt, ok := e.Statement(leave.Pos()).(*ast.ReturnStmt)
 		switch {
-		case !ok || stmt.Pos() < ready.End() || !code.Dominates(s.call, leave) || !e.IsVisible(handle, stmt.Pos()):
+		case !ok || stmt.Pos() < h.ready.End() || !code.Dominates(s.call, leave) || !e.IsVisible(h.base, stmt.Pos()):
 			return nil // there may be nothing to stop there
-		case !e.IsInert(stmt) || e.Mentions(stmt, e.Root(handle)):
+		case !e.IsInert(stmt) || e.Mentions(stmt, e.Root(h.base)):
 			return nil // the results may need it running
 		case !givesUp(m, stmt) && !isConfined(m, s.handle):
 			return nil // the caller may be left with something that needs it
@@ -144,57 +149,6 @@ func (s started) finalStops(m *model.Model, e *edit.Editor) []*ast.ExprStmt {
 		return nil
 	}
 	return stops
-}
-
-// named returns the expression for the handle, and the statement after which it is known to be running; or nils.
-func (s started) named(m *model.Model, e *edit.Editor) (handle ast.Expr, ready ast.Stmt) {
-	call, ok := m.SyntaxAt(s.call.Pos()).(*ast.CallExpr)
-	if !ok {
-		return nil, nil // a go statement: the stop could come before the start
-	}
-	ready = e.Statement(call.Pos())
-	assign, _ := e.Parent(call).(*ast.AssignStmt)
-	if method, ok := call.Fun.(*ast.SelectorExpr); ok && s.start.Result == known.Receiver {
-		handle = method.X
-	} else if assign != nil && ast.Stmt(assign) == ready && len(assign.Rhs) == 1 && s.start.Result >= 0 {
-		handle = assign.Lhs[s.start.Result]
-	}
-	if handle == nil || e.Root(handle) == nil || e.Root(handle).Name() == "_" || !e.IsFixed(handle) {
-		return nil, nil
-	}
-	if !s.canFail() {
-		if _, isPlain := e.Parent(call).(*ast.ExprStmt); isPlain || ast.Stmt(assign) == ready {
-			return handle, ready
-		}
-		return nil, nil
-	}
-	if ast.Stmt(assign) == ready {
-		ready = e.Next(ready)
-	}
-	if assign == nil || !checksError(e, ready, assign.Lhs[len(assign.Lhs)-1]) {
-		return nil, nil // the start may have failed
-	}
-	return handle, ready
-}
-
-func (s started) canFail() bool {
-	results := s.call.Common().Signature().Results()
-	if results.Len() == 0 {
-		return false
-	}
-	last := results.At(results.Len() - 1).Type()
-	return known.IsError(last) || code.IsBool(last)
-}
-
-// checksError reports whether stmt is "if err != nil { ...; return }".
-func checksError(e *edit.Editor, stmt ast.Stmt, err ast.Expr) bool {
-	check, ok := stmt.(*ast.IfStmt)
-	if !ok || check.Else != nil || len(check.Body.List) == 0 {
-		return false
-	}
-	cond, ok := check.Cond.(*ast.BinaryExpr)
-	_, returns := check.Body.List[len(check.Body.List)-1].(*ast.ReturnStmt)
-	return ok && returns && cond.Op == token.NEQ && e.Root(cond.X) == e.Root(err) && e.Text(cond.Y) == "nil"
 }
 
 // stopCall returns the call that stops a handle of type t, or "" if that needs arguments or is not clearly a stop.

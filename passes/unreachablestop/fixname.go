@@ -1,0 +1,99 @@
+package unreachablestop
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/edit"
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+)
+
+// A namedHandle is the way in which a function can refer to what it has started.
+type namedHandle struct {
+	text string
+	typ  types.Type
+	// base is the part of text that stands in the source.
+	base ast.Expr
+	// ready is the statement after which the work is known to be running.
+	ready ast.Stmt
+}
+
+// named returns nil if the handle has no name that keeps its value, or if it is not clear where the start has succeeded.
+func (s started) named(m *model.Model, e *edit.Editor) *namedHandle {
+	call, ok := m.SyntaxAt(s.call.Pos()).(*ast.CallExpr)
+	if !ok {
+		return nil // a go statement: the stop could come before the start
+	}
+	h := &namedHandle{ready: e.Statement(call.Pos())}
+	assign, _ := e.Parent(call).(*ast.AssignStmt)
+	method, isMethod := call.Fun.(*ast.SelectorExpr)
+	switch {
+	case s.start.Result == known.Receiver && isMethod:
+		h.base = method.X
+	case s.start.Result != known.Receiver && assign != nil && ast.Stmt(assign) == h.ready && len(assign.Rhs) == 1:
+		h.base = assign.Lhs[s.start.Result]
+	default:
+		return inLiteral(m, e, call)
+	}
+	if !isName(e, h.base) {
+		return nil
+	}
+	h.text, h.typ = e.Text(h.base), m.Info.TypeOf(h.base)
+	if !s.canFail() {
+		if e.Parent(call) != h.ready {
+			return nil
+		}
+		return h
+	}
+	if ast.Stmt(assign) == h.ready {
+		h.ready = e.Next(h.ready)
+	}
+	if assign == nil || !checksError(e, h.ready, assign.Lhs[len(assign.Lhs)-1]) {
+		return nil // the start may have failed
+	}
+	return h
+}
+
+// inLiteral names the handle in "owner := &T{field: start()}", or returns nil.
+func inLiteral(m *model.Model, e *edit.Editor, call *ast.CallExpr) *namedHandle {
+	element, _ := e.Parent(call).(*ast.KeyValueExpr)
+	assign, _ := e.Statement(call.Pos()).(*ast.AssignStmt)
+	if element == nil || assign == nil || len(assign.Lhs) > 1 || !isName(e, assign.Lhs[0]) {
+		return nil
+	}
+	literal, field := e.Parent(element), e.Root(element.Key)
+	if field == nil || !field.IsField() || literal != assign.Rhs[0] && e.Parent(literal) != assign.Rhs[0] {
+		return nil
+	}
+	if known.Named(m.Info.TypeOf(assign.Lhs[0])) != known.Named(m.Info.TypeOf(assign.Rhs[0])) || m.Code.FieldWrites(field.Origin()).Changes() {
+		return nil
+	}
+	return &namedHandle{text: e.Text(assign.Lhs[0]) + "." + field.Name(), typ: field.Type(), base: assign.Lhs[0], ready: assign}
+}
+
+func isName(e *edit.Editor, expr ast.Expr) bool {
+	return e.Root(expr) != nil && e.Root(expr).Name() != "_" && e.IsFixed(expr)
+}
+
+func (s started) canFail() bool {
+	results := s.call.Common().Signature().Results()
+	if results.Len() == 0 {
+		return false
+	}
+	last := results.At(results.Len() - 1).Type()
+	return known.IsError(last) || code.IsBool(last)
+}
+
+// checksError reports whether stmt is "if err != nil { ...; return }".
+func checksError(e *edit.Editor, stmt ast.Stmt, err ast.Expr) bool {
+	check, ok := stmt.(*ast.IfStmt)
+	if !ok || check.Else != nil || len(check.Body.List) == 0 {
+		return false
+	}
+	cond, ok := check.Cond.(*ast.BinaryExpr)
+	_, returns := check.Body.List[len(check.Body.List)-1].(*ast.ReturnStmt)
+	return ok && returns && cond.Op == token.NEQ && e.Root(cond.X) == e.Root(err) && e.Text(cond.Y) == "nil"
+}
