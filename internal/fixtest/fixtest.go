@@ -56,7 +56,10 @@ func Run(t *testing.T, rule string) {
 }
 
 func check(t *testing.T, rule, archive, golden string) {
-	dir := testtree.New(t, "-- go.mod --\nmodule example.com/p\n\ngo 1.26\n"+archive[strings.Index(archive, "-- "):])
+	dir := testtree.New(t, archive)
+	if !strings.Contains(archive, "-- go.mod --") {
+		testtree.Write(t, filepath.Join(dir, "go.mod"), "module example.com/p\n\ngo 1.26\n")
+	}
 	before := analyse(t, dir)
 	plan := planFixes(t, rule, archive, before)
 	diff, err := plan.Diff(dir)

@@ -17,7 +17,7 @@ import (
 // MostSends returns a number that the sends on a channel cannot exceed during its life.
 func (m *Model) MostSends(ch *trace.Object) Count {
 	maker, sends := ch.Maker(), m.On(ch, trace.Send)
-	if maker == nil || m.SoleMake(ch) == nil || !All(sends, func(send *trace.Op) bool { return send.Object == ch && send.Thread.Within(maker) }) {
+	if maker == nil || m.SizableMake(ch) == nil || !All(sends, func(send *trace.Op) bool { return send.Object == ch && send.Thread.Within(maker) }) {
 		return Count{Unbounded: true}
 	}
 	return m.MostRuns(maker, sends, ch)

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
@@ -25,6 +26,33 @@ func (m *Model) SoleMake(ch *trace.Object) *trace.Op {
 		return nil
 	}
 	return made[0]
+}
+
+// SizableMake is like SoleMake, but also allows a local channel whose only unseen senders are calls that are known to send on it.
+func (m *Model) SizableMake(ch *trace.Object) *trace.Op {
+	made := m.On(ch, trace.Make)
+	if m.SoleMake(ch) != nil || len(made) > 0 && ch.Maker() != nil && m.isOnlyLent(ch.Value, ch) {
+		return made[0]
+	}
+	return nil
+}
+
+func (m *Model) isOnlyLent(v ssa.Value, ch *trace.Object) bool {
+	return All(code.Uses(v), func(use ssa.Instruction) bool {
+		switch use := use.(type) {
+		case *ssa.ChangeType:
+			return m.isOnlyLent(use, ch)
+		case *ssa.UnOp:
+			return true
+		case *ssa.Select:
+			return !slices.ContainsFunc(use.States, func(state *ssa.SelectState) bool { return state.Send == v })
+		case ssa.CallInstruction:
+			// With a second channel, the callee could signal that its send is over.
+			channels := Filter(use.Common().Args, func(arg ssa.Value) bool { return code.Chan(arg.Type()) != nil })
+			return len(channels) == 1 && slices.Contains(ch.Origins().Senders(), ssa.Instruction(use))
+		}
+		return false
+	})
 }
 
 // ClosesAfter reports whether the channel of send is closed only when the send is over.
@@ -55,7 +83,7 @@ func (m *Model) NeedsHandshake(send *trace.Op) bool {
 			if rival.Kind != trace.Recv {
 				return false
 			}
-			return joins(rival) || send.Thread.Group != nil && m.endsWithGroup(rival.Object) ||
+			return send.Thread.Group != nil && m.endsWithGroup(rival.Object) ||
 				slices.ContainsFunc(m.Firers(rival.Object), func(firer *trace.Op) bool {
 					return comesAfter(firer) && (firer.Thread != reader.Thread || (trace.Path{From: firer, Keep: reader.Object}).Reaches(reader))
 				})

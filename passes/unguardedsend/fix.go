@@ -18,7 +18,7 @@ func fixStranded(m *model.Model, s *model.Stranding) *analysis.SuggestedFix {
 
 // fixBuffer gives the channel a slot for every send.
 func fixBuffer(m *model.Model, s *model.Stranding) *analysis.SuggestedFix {
-	made := m.SoleMake(s.Send.Object)
+	made := m.SizableMake(s.Send.Object)
 	if made == nil {
 		return nil // unseen code may send too
 	}

@@ -68,8 +68,11 @@ func escapeFor(m *model.Model, e *edit.Editor, send *trace.Op) string {
 	if !s.Capacity.IsZero() && send.Thread.Role == trace.Entry {
 		return "" // the send could win against a signal that has fired
 	}
-	turn := s.Departures[0].Turn
-	if !m.WaitsForSignal(turn) || !leavesOnlyOn(m, s, turn.Object) {
+	turn := s.Readers[0].Thread.Find(func(op *trace.Op) bool {
+		isCue := m.WaitsForSignal(op) && op.Select == s.Readers[0].Select || isFire(op) && m.IsSignal(op.Object)
+		return isCue && leavesOnlyOn(m, s, op.Object)
+	})
+	if turn == nil {
 		return ""
 	}
 	signal, t := e.Spell(turn.Object, send.Frame, send.Pos())
@@ -107,10 +110,16 @@ func sibling(m *model.Model, e *edit.Editor, turn, read, send *trace.Op) (string
 	return e.Text(to.X) + "." + signal.Sel.Name, m.Info.TypeOf(signal)
 }
 
-// leavesOnlyOn reports whether the reader reads on until signal fires or nothing more can come, and not after the signal.
+// leavesOnlyOn reports whether the reader reads on for as long as a value can come,
+// until it sees or gives the signal, and no longer.
 func leavesOnlyOn(m *model.Model, s *model.Stranding, signal *trace.Object) bool {
 	isRead, reader := model.Among(s.Readers), s.Readers[0]
-	isSignal := func(op *trace.Op) bool { return m.Notices(op) == signal }
+	isSignal := func(op *trace.Op) bool { return m.Notices(op) == signal || isFire(op) && op.Object == signal }
+	isWatched := model.All(s.Readers, func(read *trace.Op) bool { return slices.ContainsFunc(read.Rivals(), isSignal) })
+	isReadersOwn := !m.FiresUnseen(signal) && model.All(m.Firers(signal), func(firer *trace.Op) bool { return firer.Thread == reader.Thread })
+	if !isWatched && !isReadersOwn {
+		return false // the sender could give up on a reader that still waits
+	}
 	isSingle := isOne(m.MostSends(s.Send.Object))
 	stays := trace.Path{From: s.Send.Thread.SpawnIn(reader.Thread), Thread: reader.Thread, Avoid: func(op *trace.Op) bool {
 		return isSignal(op) || m.Notices(op) == reader.Object || isSingle && isRead(op)
@@ -122,6 +131,8 @@ func leavesOnlyOn(m *model.Model, s *model.Stranding, signal *trace.Object) bool
 		return (trace.Path{From: op, Keep: reader.Object}).To(isRead) != nil
 	})
 }
+
+func isFire(op *trace.Op) bool { return op.Kind == trace.Close || op.Kind == trace.Cancel }
 
 // canReturn reports whether a return at the send ends the goroutine, and skips nothing but more rounds of its loop.
 func canReturn(e *edit.Editor, send *trace.Op, stmt ast.Stmt) bool {

@@ -120,8 +120,10 @@ func (w worker) holder(m *model.Model, e *edit.Editor, owner *types.Named) strin
 		candidates = append(candidates, w.signal.Owner)
 	} else if w.thread.Frame != nil && w.thread.Frame.Receiver() != nil {
 		candidates = append(candidates, w.thread.Frame.Receiver())
-	} else if selector, ok := m.Operand(w.notice).(*ast.SelectorExpr); ok && e.IsFixed(selector.X) && e.IsVisible(selector.X, spawn.Pos()) && known.Named(m.Info.TypeOf(selector.X)) == owner {
-		return e.Text(selector.X)
+	} else if signal, ok := m.Operand(w.notice).(*ast.SelectorExpr); ok && known.Named(m.Info.TypeOf(signal.X)) == owner {
+		if e.IsFixed(signal.X) && e.IsVisible(signal.X, spawn.Pos()) {
+			return e.Text(signal.X)
+		}
 	}
 	for _, o := range candidates {
 		if name, t := e.Spell(o, spawn.Frame, spawn.Pos()); name != "" && known.Named(t) != nil && known.Named(t).Origin() == owner.Origin() && code.Pointee(t) != nil {
