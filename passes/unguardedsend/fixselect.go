@@ -124,7 +124,7 @@ func leavesOnlyOn(m *model.Model, s *model.Stranding, signal *trace.Object) bool
 	stays := trace.Path{From: s.Send.Thread.SpawnIn(reader.Thread), Thread: reader.Thread, Avoid: func(op *trace.Op) bool {
 		return isSignal(op) || m.Notices(op) == reader.Object || isSingle && isRead(op)
 	}}
-	if stays.Ends() || reader.Thread.Find(trace.OfKind(trace.Hidden)) != nil {
+	if stays.To(model.Either(trace.OfKind(trace.Exit), trace.OfKind(trace.Wait), trace.OfKind(trace.Hidden))) != nil {
 		return false
 	}
 	return !slices.ContainsFunc(model.Filter(reader.Thread.Ops, isSignal), func(op *trace.Op) bool {
