@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
@@ -22,7 +23,7 @@ func fix(m *model.Model, wait, held *trace.Op) *analysis.SuggestedFix {
 	case !e.IsInert(m.Operand(wait)) || !e.IsFixed(m.Operand(wait)):
 		return nil // the lock protects the variable that is waited for
 	case wait.Kind == trace.Wait && slices.ContainsFunc(m.On(wait.Object, trace.Add, trace.Spawn), func(add *trace.Op) bool {
-		return add.Thread != wait.Thread && model.SharedLock(add, wait) != nil
+		return add.Thread != wait.Thread && model.SharedLock(add, wait) != nil && !isShutOut(m, add, wait)
 	}):
 		return nil // the lock keeps an Add from racing with the Wait
 	}
@@ -53,6 +54,16 @@ func fix(m *model.Model, wait, held *trace.Op) *analysis.SuggestedFix {
 		e.Before(stmt, e.Text(call))
 	}
 	return e.Fix("unlock " + m.Name(held) + " before waiting")
+}
+
+// isShutOut reports whether the waiter has set a flag that keeps add from running again.
+func isShutOut(m *model.Model, add, wait *trace.Op) bool {
+	return slices.ContainsFunc(m.Guards(add), func(guard *trace.Op) bool {
+		return guard.Kind == trace.Branch && guard.Test.IsZero() && wait.AlwaysAfter(func(op *trace.Op) bool {
+			value, _ := code.Number(op.Value)
+			return op.Kind == trace.Store && value != 0 && model.SameVariable(op.Object, guard.Test.Subject())
+		})
+	})
 }
 
 // endsSection reports whether the only way out of a section with a deferred unlock is through a wait, after which nothing is read.

@@ -17,7 +17,7 @@ import (
 // fixOrphan defers the close of a local stop channel, where the work is only there to accompany its function.
 func fixOrphan(m *model.Model, op *trace.Op, signals []*trace.Object) *analysis.SuggestedFix {
 	e, made := edit.New(m, op.Pos()), m.SoleMake(signals[0])
-	if made == nil || made.Frame != op.Frame || len(made.Loops()) > 0 || !model.All(signals, signals[0].MayBe) {
+	if made == nil || made.Object != signals[0] || made.Frame != op.Frame || len(made.Loops()) > 0 || !model.All(signals, signals[0].MayBe) {
 		return nil
 	}
 	ch, declaration := e.VariableOf(signals[0].Value), e.Statement(made.Pos())
