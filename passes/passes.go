@@ -9,16 +9,16 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/rule"
-	"github.com/lifecyclelint/lifecyclelint/passes/unguardedsend"
-	"github.com/lifecyclelint/lifecyclelint/passes/racyselect"
-	"github.com/lifecyclelint/lifecyclelint/passes/startedflag"
-	"github.com/lifecyclelint/lifecyclelint/passes/doubleclose"
-	"github.com/lifecyclelint/lifecyclelint/passes/unreachablestop"
 	"github.com/lifecyclelint/lifecyclelint/passes/donespin"
-	"github.com/lifecyclelint/lifecyclelint/passes/sendonclosed"
-	"github.com/lifecyclelint/lifecyclelint/passes/unjoined"
-	"github.com/lifecyclelint/lifecyclelint/passes/stuckwait"
+	"github.com/lifecyclelint/lifecyclelint/passes/doubleclose"
 	"github.com/lifecyclelint/lifecyclelint/passes/lockedwait"
+	"github.com/lifecyclelint/lifecyclelint/passes/racyselect"
+	"github.com/lifecyclelint/lifecyclelint/passes/sendonclosed"
+	"github.com/lifecyclelint/lifecyclelint/passes/startedflag"
+	"github.com/lifecyclelint/lifecyclelint/passes/stuckwait"
+	"github.com/lifecyclelint/lifecyclelint/passes/unguardedsend"
+	"github.com/lifecyclelint/lifecyclelint/passes/unjoined"
+	"github.com/lifecyclelint/lifecyclelint/passes/unreachablestop"
 )
 
 var rules = []rule.Rule{

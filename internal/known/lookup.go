@@ -62,6 +62,12 @@ func InterruptedBy(method *types.Func) string {
 	return interrupted[method.Pkg().Path()+"."+Name(method)]
 }
 
+// FailsTest reports whether obj is a method that marks a test as failed.
+func FailsTest(obj types.Object) bool {
+	return obj != nil && obj.Pkg() != nil && obj.Pkg().Path() == "testing" &&
+		Vocabulary{"error", "errorf", "fail", "fatal", "fatalf"}.In(obj.Name())
+}
+
 // NeverReady reports whether a library's variable is a channel that is never closed.
 func NeverReady(variable types.Object) bool {
 	return variable != nil && variable.Pkg() != nil && slices.Contains(neverReady, variable.Pkg().Path()+"."+variable.Name())

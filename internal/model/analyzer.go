@@ -82,7 +82,7 @@ func (r *Result) Inspect(visit func(m *Model, owns func(token.Pos) bool)) error 
 		}
 		if len(files) < len(r.files) {
 			if r.tests == nil {
-				r.tests = r.newModel(r.files)
+				r.tests = r.newModel(r.files, true)
 			}
 			r.tests.program.RenewBudgets()
 			visit(r.tests, func(pos token.Pos) bool { return isTest(r.fset, pos) })
@@ -117,7 +117,7 @@ func (r *Result) Skipped() []Skip {
 
 func (r *Result) productionModel() *Model {
 	if r.production == nil {
-		r.production = r.newModel(r.productionFiles())
+		r.production = r.newModel(r.productionFiles(), false)
 	}
 	return r.production
 }

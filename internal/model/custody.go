@@ -2,6 +2,7 @@ package model
 
 import (
 	"go/types"
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -166,9 +167,7 @@ func (t *tracker) adopt(holder *Custody) {
 	for _, store := range holder.Stores {
 		t.handOver(store)
 	}
-	for i, stops := range holder.Returns {
-		t.Returns[i] = stops
-	}
+	maps.Copy(t.Returns, holder.Returns)
 }
 
 func (t *tracker) capture(closure *ssa.MakeClosure, v ssa.Value, visit func(*tracker, ssa.Value)) {
@@ -301,13 +300,14 @@ func (m *Model) Callers(instrs []ssa.Instruction) []*ssa.Function {
 	for _, instr := range instrs {
 		add(instr.Parent())
 	}
-	for i := 0; i < len(callers); i++ {
-		edges := m.Flow.Calls.Nodes[callers[i]].In
+	for next := 0; next != len(callers); next++ { // the list grows
+		fn := callers[next]
+		edges := m.Flow.Calls.Nodes[fn].In
 		for _, edge := range edges {
 			add(edge.Caller.Func)
 		}
 		if len(edges) == 0 { // a closure that unseen code runs
-			add(callers[i].Parent())
+			add(fn.Parent())
 		}
 	}
 	return callers

@@ -42,7 +42,7 @@ func (m *Model) Judge(ops []*trace.Op, verdict func(*trace.Op) *report.Finding) 
 	var findings []report.Finding
 	judged := map[token.Pos]int{}
 	for _, op := range ops {
-		if judged[op.Pos()]++; judged[op.Pos()] > maxCopies {
+		if judged[op.Pos()]++; judged[op.Pos()] > maxCopies || m.InTest(op.Pos()) != m.forTests {
 			continue
 		}
 		if finding := m.WithinBudget(func() *report.Finding { return verdict(op) }); finding != nil {

@@ -110,6 +110,11 @@ func (m *Model) OncePerProcess(op *trace.Op) bool {
 	return false
 }
 
+// EndsProcess reports whether op is in main itself, outside any loop, so that what it leaves behind ends with it.
+func (m *Model) EndsProcess(op *trace.Op) bool {
+	return m.Code.Types.Name() == "main" && op.Frame.Func.Name() == "main" && !op.Repeats()
+}
+
 // maxCallerDepth bounds the search for the callers of a function.
 const maxCallerDepth = 6
 

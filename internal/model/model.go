@@ -31,6 +31,8 @@ type Model struct {
 	Code  *code.Package
 	Flow  *flow.Graph
 
+	// forTests is set for the model that has the test files, and judges only those.
+	forTests bool
 	program  *trace.Program
 	pairs    []directive.Pair
 	threads  []*trace.Thread
@@ -54,18 +56,21 @@ type objectKey struct {
 	kind   trace.Kind
 }
 
-func (r *Result) newModel(files []*ast.File) *Model {
+func (r *Result) newModel(files []*ast.File, forTests bool) *Model {
 	m := &Model{
-		Fset:   r.fset,
-		Info:   r.info,
-		Files:  files,
-		pairs:  directive.Pairs(r.pkg, r.info, files),
-		starts: map[*ssa.Function]*known.Start{},
-		kept:   map[*types.Var]*Custody{},
+		Fset:     r.fset,
+		Info:     r.info,
+		Files:    files,
+		forTests: forTests,
+		pairs:    directive.Pairs(r.pkg, r.info, files),
+		starts:   map[*ssa.Function]*known.Start{},
+		stoppers: map[*types.Named][]*trace.Thread{},
+		kept:     map[*types.Var]*Custody{},
 	}
 	m.Code = code.New(r.buildSSA(), r.info, files, r.summaries(m.pairs))
 	m.Flow = flow.Solve(m.Code)
 	m.program = trace.New(m.Code, m.Flow)
+	m.program.Shallow = forTests
 	return m
 }
 

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 
@@ -37,19 +38,35 @@ func ThreadOwner(t *trace.Thread) *types.Named {
 	return ReceiverType(fn)
 }
 
-// Stoppers returns the entries that are methods for stopping a value of type owner.
+// Stoppers returns the methods for stopping a value of type owner, laid out as entries. The owner may be nil.
 func (m *Model) Stoppers(owner *types.Named) []*trace.Thread {
-	if m.stoppers == nil {
-		m.stoppers = map[*types.Named][]*trace.Thread{}
-		for _, fn := range m.Code.Funcs {
-			if t := ReceiverType(fn); t != nil && fn.Parent() == nil && IsStopName(fn.Name()) {
-				if entry := m.program.Lay(fn); entry != nil {
-					m.stoppers[t] = append(m.stoppers[t], entry)
-				}
+	stoppers, ok := m.stoppers[owner]
+	if ok || owner == nil {
+		return stoppers
+	}
+	for method := range owner.Methods() {
+		if fn := m.Code.Method(method); fn != nil && IsStopName(fn.Name()) {
+			if entry := m.program.Lay(fn); entry != nil {
+				stoppers = append(stoppers, entry)
 			}
 		}
 	}
-	return m.stoppers[owner]
+	slices.SortFunc(stoppers, func(a, b *trace.Thread) int { return cmp.Compare(a.Frame.Func.Name(), b.Frame.Func.Name()) })
+	m.stoppers[owner] = stoppers
+	return stoppers
+}
+
+// StopMethod returns the first of an owner's Stoppers, or nil.
+func (m *Model) StopMethod(owner *types.Named) *ssa.Function {
+	if stoppers := m.Stoppers(owner); len(stoppers) > 0 {
+		return stoppers[0].Frame.Func
+	}
+	return nil
+}
+
+// CallsStop reports whether op is a Call of a method that is named for stopping its receiver.
+func CallsStop(op *trace.Op) bool {
+	return op.Kind == trace.Call && op.Callee() != nil && IsStopName(op.Callee().Name())
 }
 
 // IsStopName reports whether a method's name says that it stops its whole receiver, and not some part of it.

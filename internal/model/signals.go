@@ -59,6 +59,11 @@ func (m *Model) Related(a, b *trace.Object) bool {
 	})
 }
 
+// IsFiring reports whether op can make a receive ready.
+func IsFiring(op *trace.Op) bool {
+	return op.Kind == trace.Close || op.Kind == trace.Cancel || op.Kind == trace.Send
+}
+
 // Firers returns the operations that make a receive from o ready.
 func (m *Model) Firers(o *trace.Object) []*trace.Op {
 	var firers []*trace.Op

@@ -37,7 +37,11 @@ func (m *Model) Stranded(send *trace.Op) *Stranding {
 		return nil
 	}
 	s := &Stranding{Send: send, Readers: m.Distinct(send, trace.Recv), Capacity: m.Capacity(ch)}
-	if s.Capacity.Unbounded || slices.Contains(ThreadsOf(s.Readers), send.Thread) || len(s.Readers) == 0 && len(ch.Origins().Receivers()) > 0 {
+	if s.Capacity.Unbounded || slices.Contains(ThreadsOf(s.Readers), send.Thread) {
+		return nil
+	}
+	// A reader may be in code that was not laid out, and a callback may never be called.
+	if len(s.Readers) == 0 && (len(ch.Origins().Receivers()) > 0 || send.Thread.IsCallback()) {
 		return nil
 	}
 	s.Sends = m.sendsUpTo(s)

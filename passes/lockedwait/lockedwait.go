@@ -56,8 +56,10 @@ func cycle(m *model.Model, wait, held *trace.Op) *report.Finding {
 		Pos:     m.At(wait),
 		Message: fmt.Sprintf("%s %s can deadlock: %s is held, and %s needs it first", what, m.Name(wait), mutex, other),
 		Steps:   []report.Step{m.Step(held, mutex+" is locked here"), m.Started(needed.Thread), m.Step(needed, other+" waits for the lock here")},
-		Advice:  "unlock " + mutex + " before waiting",
-		Fix:     fix(m, wait, held),
+		// Tests of locks hold them on purpose, and order their steps in ways that cannot be seen.
+		Strict: m.InTest(wait.Pos()),
+		Advice: "unlock " + mutex + " before waiting",
+		Fix:    fix(m, wait, held),
 	}
 }
 

@@ -38,7 +38,7 @@ func check(m *model.Model) []report.Finding {
 // dropsResult reports an error or final result that the Done arm throws away while a reader still wants it.
 func dropsResult(m *model.Model, send, done *trace.Op) *report.Finding {
 	ch := send.Object
-	if !send.Blocks() || ch.Origins().Exposed(flow.Receive) || (trace.Path{From: send, Keep: ch}).Reaches(send) || rescues(m, send, done) {
+	if !send.Blocks() || ch.Origins().Exposed(flow.Receive) || (trace.Path{From: send, Keep: ch}).Reaches(send) || rescues(send, done) {
 		return nil
 	}
 	readers := m.Near(send, trace.Recv)
@@ -67,7 +67,6 @@ func dropsResult(m *model.Model, send, done *trace.Op) *report.Finding {
 		},
 		Advice: "send with no Done arm into a buffer with a slot for every sender, or select on a signal that fires only when the reader has left",
 		Fix:    fixDropped(m, send, done),
-		Strict: m.InTest(send.Pos()),
 	}
 }
 
@@ -93,7 +92,7 @@ func isFinalResult(m *model.Model, send *trace.Op, readers []*trace.Op) bool {
 }
 
 // rescues reports whether the value is sent first or again, or used in another way, when Done wins.
-func rescues(m *model.Model, send, done *trace.Op) bool {
+func rescues(send, done *trace.Op) bool {
 	resends := func(op *trace.Op) bool { return op.Kind == trace.Send && op != send && op.Object == send.Object }
 	triedFirst := func(cond *trace.Op) bool {
 		return cond.Kind == trace.Default && slices.ContainsFunc(cond.Rivals(), resends)

@@ -28,7 +28,7 @@ func check(m *model.Model) []report.Finding {
 			Message: fmt.Sprintf("send on %s can panic: %s closes it without waiting for the sender", name, closer),
 			Steps:   []report.Step{m.Started(send.Thread), m.Step(collision.Close, name+" is closed here")},
 			Advice:  "close the channel only after every sender has finished, or leave it open and signal the end on another one",
-			Strict:  collision.NeedsCaller || m.InTest(send.Pos()),
+			Strict:  collision.NeedsCaller,
 		}
 		switch {
 		case collision.Close.Thread == send.Thread:

@@ -150,7 +150,7 @@ func (g guard) refuses() bool {
 }
 
 // isLifecycle reports whether the flag records its owner's life, rather than an option or a hook for tests.
-func (g guard) isLifecycle(m *model.Model) bool {
+func (g guard) isLifecycle() bool {
 	subject := g.open.Test.Subject()
 	isNamedSo := known.StateWords.In(subject.Field.Name())
 	switch {

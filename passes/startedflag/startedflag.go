@@ -38,7 +38,7 @@ func check(m *model.Model) []report.Finding {
 // neverSet reports a flag that is tested for a state which nothing gives it.
 func neverSet(m *model.Model, f *flag) *report.Finding {
 	for _, g := range f.guards {
-		if !g.isLifecycle(m) || !neverHolds(m, g, f) {
+		if !g.isLifecycle() || !neverHolds(g, f) {
 			continue
 		}
 		finding := &report.Finding{
@@ -54,7 +54,7 @@ func neverSet(m *model.Model, f *flag) *report.Finding {
 }
 
 // neverHolds reports whether the guard always goes the same way, for want of a write.
-func neverHolds(m *model.Model, g guard, f *flag) bool {
+func neverHolds(g guard, f *flag) bool {
 	_, number, _ := g.open.Test.Finds()
 	isWritten := func(value ssa.Value) bool {
 		written, isConstant := code.Number(value)
@@ -65,7 +65,7 @@ func neverHolds(m *model.Model, g guard, f *flag) bool {
 
 // setOnCopy reports a write to the flag in a method with a value receiver.
 func setOnCopy(m *model.Model, f *flag) *report.Finding {
-	if !slices.ContainsFunc(f.guards, func(g guard) bool { return g.isLifecycle(m) }) {
+	if !slices.ContainsFunc(f.guards, func(g guard) bool { return g.isLifecycle() }) {
 		return nil
 	}
 	for _, write := range f.writes.Later {
@@ -117,7 +117,7 @@ func setTooLate(m *model.Model, f *flag) *report.Finding {
 		}
 		set := g.action.Child.Find(f.isSet)
 		// A flag that is set when the work is over says that it is ready, not that it has begun.
-		if set == nil || !g.isLifecycle(m) || (trace.Path{From: set}).To(isWork) == nil || g.action.Once() != nil || testsAgain(g, f) || setsAnotherFlag(g) {
+		if set == nil || !g.isLifecycle() || (trace.Path{From: set}).To(isWork) == nil || g.action.Once() != nil || testsAgain(g, f) || setsAnotherFlag(g) {
 			continue
 		}
 		return &report.Finding{
@@ -148,7 +148,7 @@ func testsAgain(g guard, f *flag) bool {
 // setOnSomePaths reports a start that leaves the flag unset, when another one behind the same flag sets it.
 func setOnSomePaths(m *model.Model, f *flag) *report.Finding {
 	for _, g := range f.guards {
-		if g.action == nil || g.action.Child == nil || !g.opensOnZero() || !g.isLifecycle(m) || !g.guardsStart() {
+		if g.action == nil || g.action.Child == nil || !g.opensOnZero() || !g.isLifecycle() || !g.guardsStart() {
 			continue
 		}
 		i := slices.IndexFunc(f.guards, func(other guard) bool { return setsAndStarts(other, f) && isSameStart(g, other) })
@@ -206,7 +206,7 @@ func succeeds(spawn *trace.Op, f *flag) bool {
 // setAfterWork reports a start that refuses a second call, but runs with the flag unset.
 func setAfterWork(m *model.Model, f *flag) *report.Finding {
 	for _, g := range f.guards {
-		if g.action == nil || !isLaunch(g.action) || !g.opensOnZero() || !g.isLifecycle(m) || !g.guardsStart() || !g.refuses() {
+		if g.action == nil || !isLaunch(g.action) || !g.opensOnZero() || !g.isLifecycle() || !g.guardsStart() || !g.refuses() {
 			continue
 		}
 		for _, spawn := range (trace.Path{From: g.open, Avoid: f.isWrite}).All(isLaunch) {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"go/ast"
 	"slices"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 	"github.com/lifecyclelint/lifecyclelint/internal/report"
 	"github.com/lifecyclelint/lifecyclelint/internal/rule"
@@ -20,19 +22,31 @@ var source string
 var Rule = rule.Rule{Name: "unguardedsend", Source: source, Check: check}
 
 func check(m *model.Model) []report.Finding {
-	findings := m.Judge(m.Ops(trace.Send), func(send *trace.Op) *report.Finding {
-		if !send.Blocks() || !model.All(send.Rivals(), m.WaitsForSignal) || m.Recovers(send) && len(m.On(send.Object, trace.Close)) > 0 {
-			return nil
-		}
-		if stranding := m.Stranded(send); stranding != nil {
-			if collision := m.Collides(send); collision != nil && !collision.NeedsCaller {
-				return nil // it panics rather than blocks
-			}
-			return stranded(m, stranding)
-		}
+	return slices.Concat(
+		m.Judge(m.Ops(trace.Send), func(send *trace.Op) *report.Finding { return judge(m, send) }),
+		m.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding { return abandonedStream(m, recv) }),
+	)
+}
+
+func judge(m *model.Model, send *trace.Op) *report.Finding {
+	// Only a context that the reader does not share, or a signal that nothing fires, is a doubtful way out.
+	isDoubtful := func(escape *trace.Op) bool {
+		return m.WaitsForSignal(escape) && (known.IsContext(escape.Object.Type()) || m.NeverFires(escape.Object))
+	}
+	if !send.Blocks() || !model.All(send.Rivals(), isDoubtful) {
+		return nil
+	}
+	stranding := m.Stranded(send)
+	if stranding == nil {
 		return handedOut(m, send)
-	})
-	return append(findings, m.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding { return abandonedStream(m, recv) })...)
+	}
+	if collision := m.Collides(send); collision != nil && !collision.NeedsCaller {
+		return nil // it panics rather than blocks
+	}
+	if isReleasedByClose := m.Recovers(send) && len(m.On(send.Object, trace.Close)) > 0; isReleasedByClose {
+		return nil
+	}
+	return stranded(m, stranding)
 }
 
 // stranded reports a send whose readers can all leave.
@@ -73,25 +87,53 @@ func isUseless(m *model.Model, escape *trace.Op, s *model.Stranding) bool {
 	})
 }
 
-// isStrict reports whether the stranding needs an unseen caller to send after a stop, or costs a process one goroutine.
+// isStrict reports whether the stranding needs an unseen caller's help, or ends with the process.
 func isStrict(m *model.Model, s *model.Stranding) bool {
 	send := s.Send
-	if slices.ContainsFunc(s.Departures, func(d model.Departure) bool { return d.Waits }) {
+	if m.InTest(send.Pos()) && !leaksInPassingTest(m, s) {
+		return true
+	}
+	isOwn := func(d model.Departure) bool { return d.Owns }
+	isNear := func(d model.Departure) bool { return d.Owns || d.Turn.Thread.Root() == send.Thread.Root() }
+	if len(s.Departures) == 0 || slices.ContainsFunc(s.Departures, isOwn) && model.All(s.Departures, isNear) {
+		return slices.ContainsFunc(s.Departures, func(d model.Departure) bool { return !d.Waits && m.EndsProcess(d.Turn) })
+	}
+	// A large buffer takes many sends to fill after the reader has left.
+	if s.Capacity.N > 1 || !s.Capacity.IsConstant() && send.Object.Maker() == nil {
+		return true
+	}
+	startsReaders := model.All(s.Readers, func(reader *trace.Op) bool { return reader.Thread.Within(send.Thread) })
+	return !inBackground(send.Thread) && !startsReaders && !overlapsStop(m, s)
+}
+
+// leaksInPassingTest reports whether a test, or its helper, abandons its own goroutine in a select, and does not fail there.
+func leaksInPassingTest(m *model.Model, s *model.Stranding) bool {
+	if len(s.Departures) != 1 || s.Send.Thread.Role != trace.Goroutine || s.Send.Thread.Root().IsCallback() {
 		return false
 	}
-	isOwned := slices.ContainsFunc(s.Departures, func(d model.Departure) bool { return d.Owns }) &&
-		model.All(s.Departures, func(d model.Departure) bool { return d.Owns || d.Turn.Thread.Root() == send.Thread.Root() })
-	if isOwned || len(s.Departures) == 0 {
-		made := m.On(send.Object, trace.Make)
-		return len(made) > 0 && model.All(made, m.OncePerProcess) || m.InTest(send.Pos())
+	turn := s.Departures[0].Turn
+	clause := model.Innermost[*ast.CommClause](m, turn.Pos())
+	if turn.Select == nil || clause == nil || !s.Departures[0].Owns || !m.InTest(turn.Pos()) {
+		return false
 	}
-	isRoomy := s.Capacity.N > 1 || !s.Capacity.IsConstant() && send.Object.Maker() == nil
-	startsReaders := model.All(s.Readers, func(reader *trace.Op) bool { return reader.Thread.Within(send.Thread) })
-	// A type whose own stop method ends the reader invites a call that overlaps with the stop.
-	isOwnStop := model.All(s.Departures, func(d model.Departure) bool {
-		return m.WaitsForSignal(d.Turn) && len(m.Stoppers(model.ThreadOwner(d.Turn.Thread))) > 0 && len(d.Turn.Object.Origins().Closers()) > 0
-	}) && s.Capacity.IsZero() && send.Thread.Frame != nil && !model.IsStopName(send.Thread.Frame.Func.Name()) && send.Object.Field != nil
-	return isRoomy || m.InTest(send.Pos()) || !inBackground(send.Thread) && !startsReaders && !isOwnStop
+	for node := range ast.Preorder(clause) {
+		if selector, ok := node.(*ast.SelectorExpr); ok && known.FailsTest(m.Info.Uses[selector.Sel]) {
+			return false
+		}
+	}
+	return code.IsClock(turn.Object.Type()) || known.IsContext(turn.Object.Type())
+}
+
+// overlapsStop reports whether a method hands work to a loop that the type's own stop method ends at any time.
+func overlapsStop(m *model.Model, s *model.Stranding) bool {
+	send := s.Send
+	if !s.Capacity.IsZero() || send.Object.Field == nil || model.IsStopName(m.ThreadName(send.Thread)) {
+		return false
+	}
+	return model.All(s.Departures, func(d model.Departure) bool {
+		isFired := m.WaitsForSignal(d.Turn) && len(d.Turn.Object.Origins().Closers()) > 0
+		return isFired && m.StopMethod(model.ThreadOwner(d.Turn.Thread)) != nil
+	})
 }
 
 func inBackground(t *trace.Thread) bool {

@@ -78,7 +78,7 @@ func (s started) mayRepeat(m *model.Model, field *types.Var, stopper *trace.Thre
 		}) != nil
 	}
 	stopsLike := func(op *trace.Op) bool {
-		return op.Kind == trace.Call && op.Object != nil && op.Callee().Name() == s.stop(m) && types.Identical(op.Object.Type(), field.Type())
+		return op.Kind == trace.Call && op.Object != nil && op.Callee().Name() == s.stop() && types.Identical(op.Object.Type(), field.Type())
 	}
 	if callee := code.Callee(s.call.Common()); callee != nil && callee.Pkg() != nil && known.StartsIn(callee.Pkg().Path(), callee.Name()) {
 		return true

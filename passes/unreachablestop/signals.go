@@ -38,7 +38,7 @@ func lostSignal(m *model.Model, op *trace.Op) *report.Finding {
 		finding.Fix = fixOrphan(m, op, signals)
 		return finding
 	}
-	leave := skippedFire(m, op, signals, firers)
+	leave := skippedFire(op, signals, firers)
 	if leave == nil {
 		return nil
 	}
@@ -110,7 +110,7 @@ func isStopChannel(m *model.Model) func(*trace.Object) bool {
 }
 
 // skippedFire returns a return that the starter reaches on an error, while other paths fire the signal; or nil.
-func skippedFire(m *model.Model, op *trace.Op, signals []*trace.Object, firers []*trace.Op) *trace.Op {
+func skippedFire(op *trace.Op, signals []*trace.Object, firers []*trace.Op) *trace.Op {
 	var duties []*trace.Op
 	for _, firer := range firers {
 		duty := firer
@@ -159,7 +159,7 @@ func skippedWatchStop(m *model.Model, op *trace.Op) *report.Finding {
 // deferredForever reports a deferred stop in a function that is given a way to end, and never returns.
 func deferredForever(m *model.Model, deferred *trace.Op) *report.Finding {
 	f := deferred.Frame
-	if !stops(m, deferred) || !takesSignal(f.Func) {
+	if !stops(deferred) || !takesSignal(f.Func) {
 		return nil
 	}
 	after := trace.Path{From: deferred, Avoid: func(op *trace.Op) bool { return op.Kind == trace.Return && op.Frame == f }}
@@ -169,7 +169,7 @@ func deferredForever(m *model.Model, deferred *trace.Op) *report.Finding {
 	}) != nil {
 		return nil
 	}
-	isEarlierStop := func(op *trace.Op) bool { return op.Kind == trace.Defer && op.Frame == f && stops(m, op) }
+	isEarlierStop := func(op *trace.Op) bool { return op.Kind == trace.Defer && op.Frame == f && stops(op) }
 	if len(deferred.Before(isEarlierStop, nil)) > 0 {
 		return nil
 	}
@@ -183,7 +183,7 @@ func deferredForever(m *model.Model, deferred *trace.Op) *report.Finding {
 	}
 }
 
-func stops(m *model.Model, deferred *trace.Op) bool {
+func stops(deferred *trace.Op) bool {
 	callee := deferred.Callee()
 	return callee != nil && model.IsStopName(callee.Name()) && deferred.Summary().Effect == known.Opaque
 }

@@ -82,17 +82,17 @@ func lostHandle(m *model.Model, call ssa.CallInstruction) *report.Finding {
 	case !s.custody.Released() && len(s.custody.Stores) > 0:
 		return s.forgotten(m, s.custody.Stores[0])
 	case !s.custody.Released():
-		finding := s.finding(m, "is never stopped", "call "+s.stop(m)+" when the work is over, with defer if that is here")
+		finding := s.finding(m, "is never stopped", "call "+s.stop()+" when the work is over, with defer if that is here")
 		finding.Fix = s.fixDropped(m)
 		return finding
 	}
 	leave, skips := s.skippingReturn(m)
 	if skips && leave == nil {
-		return s.finding(m, "is not stopped on one way round the loop", "call "+s.stop(m)+" before each continue")
+		return s.finding(m, "is not stopped on one way round the loop", "call "+s.stop()+" before each continue")
 	}
 	if skips {
-		finding := s.finding(m, "is not stopped on one path", "call "+s.stop(m)+" before that return, or defer it")
-		finding.Steps = []report.Step{{Pos: m.Start(leave.Pos()), Text: code.Outermost(call.Parent()).Name() + " returns here without calling " + s.stop(m)}}
+		finding := s.finding(m, "is not stopped on one path", "call "+s.stop()+" before that return, or defer it")
+		finding.Steps = []report.Step{{Pos: m.Start(leave.Pos()), Text: code.Outermost(call.Parent()).Name() + " returns here without calling " + s.stop()}}
 		finding.Fix = s.fixSkipped(m)
 		return finding
 	}
@@ -117,7 +117,7 @@ func (s started) finding(m *model.Model, fate, advice string) *report.Finding {
 }
 
 // stop returns the user's words for the call that would stop the work.
-func (s started) stop(m *model.Model) string {
+func (s started) stop() string {
 	if len(s.start.Stops) == 0 {
 		return "the returned function"
 	}
@@ -150,11 +150,11 @@ func (s started) forgotten(m *model.Model, store *ssa.Store) *report.Finding {
 // keptIn reports a handle in a field from which nothing ever stops it.
 func (s started) keptIn(m *model.Model, addr ssa.Value) *report.Finding {
 	owner, field := code.Selected(addr)
-	finding := s.finding(m, "is kept in "+field.Name()+" and never stopped", "give its owner a way to call "+s.stop(m))
+	finding := s.finding(m, "is kept in "+field.Name()+" and never stopped", "give its owner a way to call "+s.stop())
 	if stoppers := m.Stoppers(known.Named(owner.Type())); len(stoppers) > 0 {
 		stopper := stoppers[0].Frame.Func
 		finding.Steps = []report.Step{{Pos: stopper.Pos(), Text: stopper.Name() + " leaves " + field.Name() + " running"}}
-		finding.Advice = "call " + s.stop(m) + " in " + stopper.Name()
+		finding.Advice = "call " + s.stop() + " in " + stopper.Name()
 		finding.Fix = s.fixKept(m, field, stopper)
 	}
 	return finding
@@ -172,7 +172,7 @@ func (s started) overwrites(m *model.Model) *report.Finding {
 			if first == nil || m.Starts(first.Common()) == nil || !m.Flow.Open(store.Parent()) {
 				continue
 			}
-			finding := s.finding(m, "", "call "+s.stop(m)+" on the old value first")
+			finding := s.finding(m, "", "call "+s.stop()+" on the old value first")
 			finding.Message = fmt.Sprintf("%s is overwritten without being stopped, so the goroutine of its old value leaks", field.Name())
 			finding.Steps = []report.Step{{Pos: m.Start(first.Pos()), Text: "the old value is started here"}}
 			finding.Fix = s.fixOverwritten(m, store)

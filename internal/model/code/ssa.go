@@ -79,9 +79,9 @@ func Args(call *ssa.CallCommon) []ssa.Value {
 
 // FuncArg returns the last argument of function type, or nil.
 func FuncArg(call *ssa.CallCommon) ssa.Value {
-	for i := len(call.Args) - 1; i >= 0; i-- {
-		if IsFunc(call.Args[i].Type()) {
-			return call.Args[i]
+	for _, arg := range slices.Backward(call.Args) {
+		if IsFunc(arg.Type()) {
+			return arg
 		}
 	}
 	return nil

@@ -158,7 +158,7 @@ func (b *builder) dispatch(c cursor, f *Frame, site ssa.CallInstruction, targets
 func (b *builder) callSeen(c cursor, f *Frame, site ssa.CallInstruction, t target, args []ssa.Value, choices int) []cursor {
 	w := b.program.weights[t.fn]
 	isRoot := b.thread != f.Thread
-	followed := f.depth < b.maxDepth && f.running(t.fn) == nil && choices <= maxTargets
+	followed := (f.depth < b.maxDepth || t.fn.Parent() != nil && f.depth < 2*b.maxDepth) && f.running(t.fn) == nil && choices <= maxTargets
 	switch {
 	case followed && (isRoot || w >= concurrent || w == guarding && !b.sketching && b.guardDepth(f) < maxGuardDepth || code.IsLoopBody(t.fn)):
 	case w >= concurrent:

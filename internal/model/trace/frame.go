@@ -62,6 +62,9 @@ func (f *Frame) Within(ancestor *Frame) bool {
 	return false
 }
 
+// Returns matches the returns of f.
+func (f *Frame) Returns(op *Op) bool { return op.Kind == Return && op.Frame == f }
+
 // Receiver returns the receiver of a method's frame, or nil.
 func (f *Frame) Receiver() *Object {
 	if f.Func.Signature.Recv() == nil {

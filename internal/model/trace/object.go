@@ -242,9 +242,9 @@ func (o *Object) Origins() flow.Set {
 func (o *Object) Sources() []*Object {
 	var sources []*Object
 	for _, origin := range o.Origins() {
-		switch {
-		case origin.Value == nil:
-		case origin.Value == o.Value:
+		switch origin.Value {
+		case nil:
+		case o.Value:
 			sources = append(sources, o)
 		default:
 			sources = append(sources, o.Frame.frameOf(origin.Value).Resolve(origin.Value))

@@ -101,6 +101,9 @@ func (p Path) To(match Match) *Op {
 	return found
 }
 
+// Meets reports whether one of the paths leads to a matching operation.
+func (p Path) Meets(match Match) bool { return p.To(match) != nil }
+
 // Reaches reports whether one of the paths leads to op.
 func (p Path) Reaches(op *Op) bool { return op.Thread == p.thread() && p.To(op.Is) != nil }
 

@@ -12,7 +12,10 @@ import (
 
 // An entry that outgrows its budget is laid out again, following calls less deeply.
 // The calls that this cuts off become Hidden, and their callees become entries.
-var callDepths = []int{12, 6, 3, 1}
+var (
+	callDepths    = []int{12, 6, 3, 1}
+	shallowDepths = []int{3, 1}
+)
 
 const (
 	baseBudget     = 8000 // nodes for each entry
@@ -25,6 +28,8 @@ const (
 type Program struct {
 	Code *code.Package
 	Flow *flow.Graph
+	// Shallow follows calls less deeply. It suits tests, each of which would lay out the whole package again.
+	Shallow bool
 	// Skipped lists the entries that exceeded their budget.
 	Skipped []*ssa.Function
 	// Refusals counts the walks that were refused for a budget. An answer is void if it rose meanwhile.
@@ -132,7 +137,11 @@ func (p *Program) Entries() []*Thread {
 
 // Lay lays out fn as an entry. It returns nil if that cannot be done within the budget.
 func (p *Program) Lay(fn *ssa.Function) *Thread {
-	for _, depth := range callDepths {
+	depths := callDepths
+	if p.Shallow {
+		depths = shallowDepths
+	}
+	for _, depth := range depths {
 		b := &builder{program: p, maxDepth: depth, budget: baseBudget + budgetPerBlock*countBlocks(fn)}
 		entry := b.build(fn)
 		if b.budget < 0 {

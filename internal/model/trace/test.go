@@ -37,6 +37,14 @@ const (
 	Ending                     // whether a context has ended, or a channel is closed
 )
 
+// DependsOn reports whether op is a Branch whose condition depends on any of basis.
+func (op *Op) DependsOn(basis Basis) bool { return op.Kind == Branch && op.Test.Basis()&basis != 0 }
+
+// TestsOK reports whether a Recv is a range, or its ok result is tested.
+func (op *Op) TestsOK() bool {
+	return op.Thread.Has(func(other *Op) bool { return other.Kind == Branch && other.Test.Receive() == op })
+}
+
 // Decided reports whether the path that leads to the branch always settles it.
 func (t *Test) Decided() bool { return !t.open }
 
@@ -147,12 +155,13 @@ func (t *Test) classify(o *Object) []ssa.Value {
 		if known.IsError(o.Type()) {
 			t.basis |= Failure
 		}
-		if isMessage(o.Root().Value) {
+		switch {
+		case isMessage(o.Root().Value):
 			t.basis |= Message
-		} else if o.Writes().Changes() {
+		case o.Writes().Changes():
 			t.basis |= State
 			t.reads = append(t.reads, o)
-		} else {
+		default:
 			t.basis |= Settings
 		}
 		return nil

@@ -106,6 +106,9 @@ func (t *Thread) Find(match Match) *Op {
 	return nil
 }
 
+// Has reports whether one of t's operations matches.
+func (t *Thread) Has(match Match) bool { return t.Find(match) != nil }
+
 // A Kind says what an operation does.
 type Kind uint8
 
@@ -157,11 +160,22 @@ type Op struct {
 // A Match picks operations.
 type Match func(*Op) bool
 
-// OfKind matches the operations of one kind.
-func OfKind(kind Kind) Match { return func(op *Op) bool { return op.Kind == kind } }
+// OfKind matches the operations of the given kinds.
+func OfKind(kinds ...Kind) Match { return func(op *Op) bool { return slices.Contains(kinds, op.Kind) } }
 
 // Is matches op alone.
 func (op *Op) Is(other *Op) bool { return op == other }
+
+// IsCopy matches the operations of the same instruction as op.
+func (op *Op) IsCopy(other *Op) bool { return op.Instr == other.Instr }
+
+// Calls reports whether op is a Call of a function with one of the words in its name.
+func (op *Op) Calls(words known.Vocabulary) bool {
+	return op.Kind == Call && op.Callee() != nil && words.In(op.Callee().Name())
+}
+
+// Repeats reports whether op's thread can come round to it again.
+func (op *Op) Repeats() bool { return Path{From: op}.Reaches(op) }
 
 // Call returns the call that op performs, or nil.
 func (op *Op) Call() *ssa.CallCommon {
