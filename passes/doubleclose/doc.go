@@ -3,4 +3,50 @@
 // # Analyzer doubleclose
 //
 // doubleclose: report a close of a channel that may already be closed
+//
+// Closing a closed channel panics:
+//
+//	func Alarm(readings <-chan int) <-chan struct{} {
+//		hot := make(chan struct{})
+//		for reading := range readings {
+//			if reading > 99 {
+//				close(hot)
+//				// ^ close of hot can panic: the loop can come round to it again
+//			}
+//		}
+//		return hot
+//	}
+//
+// The fix puts every close of the signal behind one Once:
+//
+//	func Alarm(readings <-chan int) <-chan struct{} {
+//		hot := make(chan struct{})
+//		closeHot := sync.OnceFunc(func() { close(hot) })
+//		for reading := range readings {
+//			if reading > 99 {
+//				closeHot()
+//			}
+//		}
+//		return hot
+//	}
+//
+// Also reported:
+//   - two closes on one path, deferred or in a callee
+//   - a close in each of several goroutines, or in both a worker and its stop method
+//   - a method that sets a flag without testing it, or tests one without setting it
+//   - a check that two concurrent callers can both pass, such as an atomic load
+//   - a start that can run again, when the channel is made only once
+//   - an unguarded close in the Stop of a Kubernetes watch, which may be called twice
+//
+// With -strict, also: any exported method that closes a field each time that it is
+// called, and a check with no lock where nothing shows that calls are concurrent.
+//
+// The rule stays silent if the closes share a Once, a CompareAndSwap or a flag
+// under a lock, if the channel is replaced or taken out of its owner in between,
+// or if the panic is recovered.
+//
+// Other fixes remove a close that a deferred one follows at once, or test the flag
+// that the method already sets. No Once is offered if the close may mean that the
+// last of several goroutines is done, if a restart needs a new channel, or if the
+// function does something else that works only once.
 package doubleclose

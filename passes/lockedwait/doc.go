@@ -3,4 +3,62 @@
 // # Analyzer lockedwait
 //
 // lockedwait: report a wait under a mutex that the other side needs first
+//
+// A wait with a mutex held never ends if the goroutine that would end it needs the
+// same mutex first:
+//
+//	func Sum(jobs []func() int) int {
+//		var mu sync.Mutex
+//		var wg sync.WaitGroup
+//		sum := 0
+//		for _, job := range jobs {
+//			wg.Go(func() {
+//				n := job()
+//				mu.Lock()
+//				sum += n
+//				mu.Unlock()
+//			})
+//		}
+//		mu.Lock()
+//		defer mu.Unlock()
+//		wg.Wait()
+//		// ^ wait for wg can deadlock: mu is held, and the goroutine in Sum needs it first
+//		return sum
+//	}
+//
+// The fix takes the wait out of the critical section:
+//
+//	func Sum(jobs []func() int) int {
+//		var mu sync.Mutex
+//		var wg sync.WaitGroup
+//		sum := 0
+//		for _, job := range jobs {
+//			wg.Go(func() {
+//				n := job()
+//				mu.Lock()
+//				sum += n
+//				mu.Unlock()
+//			})
+//		}
+//		wg.Wait()
+//		mu.Lock()
+//		defer mu.Unlock()
+//		return sum
+//	}
+//
+// Also reported:
+//   - a receive or range, when every sender and closer needs the mutex first
+//   - a send, when every reader needs the mutex before its next receive
+//   - any of these in a callee or a defer, or with a read lock that a writer needs
+//
+// The -strict flag adds nothing to this rule.
+//
+// The rule stays silent if both sides only read-lock, if the mutexes may belong to
+// different values, if the wait has a timeout or a default, if the buffer is sure
+// to have room or holds over 10,000 values, or if a flag may keep the other side
+// away from the lock.
+//
+// Where the wait ends the critical section, the fix unlocks before it. None is
+// offered for a wait in the middle of the section or in a callee, if two mutexes
+// are held, or if the lock protects what is waited for or orders an Add with the Wait.
 package lockedwait

@@ -3,4 +3,48 @@
 // # Analyzer racyselect
 //
 // racyselect: report a select whose random choice between a send and Done matters
+//
+// When several arms of a select are ready, Go picks one at random. A Done arm
+// beside a send can therefore throw away an error that a reader still wants:
+//
+//	func Run(ctx context.Context, work func() error) error {
+//		result := make(chan error, 1)
+//		go func() {
+//			defer close(result)
+//			select {
+//			case result <- work():
+//				// ^ select drops an error at random once ctx.Done() is ready, though Run still reads result
+//			case <-ctx.Done():
+//			}
+//		}()
+//		return <-result
+//	}
+//
+// The fix drops the Done arm, and adds a slot if the send needs one:
+//
+//	func Run(ctx context.Context, work func() error) error {
+//		result := make(chan error, 1)
+//		go func() {
+//			defer close(result)
+//			result <- work()
+//		}()
+//		return <-result
+//	}
+//
+// Also reported:
+//   - a goroutine's only result, dropped in the same way
+//   - a value queued in a buffer, and so accepted, after its owner has stopped
+//   - a semaphore acquired after its owner has stopped, so that the work goes ahead
+//
+// With -strict, also: a semaphore acquired after the caller's context has ended;
+// a value queued by a function that returns nothing, or that then waits for a
+// reply; and results dropped in tests.
+//
+// The rule stays silent if the reader leaves on the same signal, if the send is
+// one of a stream, if the Done arm stores, returns or resends the value, or if
+// the signal is tested on its own as well.
+//
+// For a queue the fix tests the signal before the select, and for a semaphore
+// after it. No fix is offered if the Done arm does more than give up, or if the
+// send could block forever without that arm.
 package racyselect

@@ -3,4 +3,53 @@
 // # Analyzer sendonclosed
 //
 // sendonclosed: report a send that is not ordered before a close of its channel
+//
+// A send on a closed channel panics, even in a select. A channel may be closed
+// only after all of its senders have finished:
+//
+//	func Collect(jobs []func() int) <-chan int {
+//		results := make(chan int, len(jobs))
+//		var wg sync.WaitGroup
+//		for _, job := range jobs {
+//			wg.Go(func() {
+//				results <- job()
+//				// ^ send on results can panic: Collect closes it without waiting for the sender
+//			})
+//		}
+//		close(results)
+//		wg.Wait()
+//		return results
+//	}
+//
+// The fix moves the close after the wait:
+//
+//	func Collect(jobs []func() int) <-chan int {
+//		results := make(chan int, len(jobs))
+//		var wg sync.WaitGroup
+//		for _, job := range jobs {
+//			wg.Go(func() {
+//				results <- job()
+//			})
+//		}
+//		wg.Wait()
+//		close(results)
+//		return results
+//	}
+//
+// Also reported:
+//   - a send that follows the close on one path through one goroutine
+//   - a deferred close that runs while a sender is still at work
+//   - a stop method that closes the channel on which its own worker sends
+//   - a check of a closed flag, when no lock is held from the check to the send
+//
+// With -strict, also: a send that panics only if a caller makes it during or after
+// a stop, and sends in tests.
+//
+// The rule stays silent if the closer first joins the senders or receives all of
+// their values, if a lock orders the check and the send with the close, or if the
+// sender recovers.
+//
+// Another fix removes a close that no reader can notice. None is offered for a
+// strict finding, for a channel with several closers, or if a sender or a reader
+// could block as a result.
 package sendonclosed

@@ -3,4 +3,61 @@
 // # Analyzer stuckwait
 //
 // stuckwait: report a receive or Wait that nothing ends on some path
+//
+// A receive or a Wait blocks forever if the goroutine that should end it can leave
+// without doing so:
+//
+//	func RunAll(jobs []func() error, succeeded func()) {
+//		var wg sync.WaitGroup
+//		for _, job := range jobs {
+//			wg.Add(1)
+//			go func() {
+//				if err := job(); err != nil {
+//					return
+//				}
+//				succeeded()
+//				wg.Done()
+//			}()
+//		}
+//		wg.Wait()
+//		// ^ wait for wg can block forever: the goroutine in RunAll returns on an error without calling Done
+//	}
+//
+// The fix defers the call:
+//
+//	func RunAll(jobs []func() error, succeeded func()) {
+//		var wg sync.WaitGroup
+//		for _, job := range jobs {
+//			wg.Add(1)
+//			go func() {
+//				defer wg.Done()
+//				if err := job(); err != nil {
+//					return
+//				}
+//				succeeded()
+//			}()
+//		}
+//		wg.Wait()
+//	}
+//
+// Also reported:
+//   - an Add whose goroutine is not started on one path
+//   - a Wait for goroutines that are told to end only after it
+//   - a receive whose only sender or closer can return first, or is not always started
+//   - a range over a channel that nothing closes
+//   - a producer that hands out a channel, and closes it on some ways out only
+//   - a goroutine that waits on a timer or ticker as if Stop closed its channel
+//   - a loop with no way out, in a type that has a stop method
+//
+// With -strict, also: a receive that blocks only if a caller makes it after a stop,
+// and most of the forms above where they are in tests or strand one goroutine in a
+// process.
+//
+// The rule stays silent for a receive in a select, if code out of sight may send,
+// close or call Done, if the waiter learns of the failure in another way, or if
+// the path that skips the duty ends the process.
+//
+// Other fixes defer a close, or close the channel where its goroutine is not
+// started. None is offered if a close would pass a failure off as success, or if
+// a missing reply would have to be invented.
 package stuckwait

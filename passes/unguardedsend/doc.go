@@ -3,4 +3,56 @@
 // # Analyzer unguardedsend
 //
 // unguardedsend: report a send that can be left without a receiver
+//
+// A send blocks until its value is received or the buffer has room. If every
+// reader can leave first, the sender and all that it holds stay in memory for good:
+//
+//	func Fetch(ctx context.Context, load func() string) string {
+//		result := make(chan string)
+//		go func() {
+//			result <- load()
+//			// ^ send on result can block forever: Fetch returns on ctx.Done() without receiving
+//		}()
+//		select {
+//		case s := <-result:
+//			return s
+//		case <-ctx.Done():
+//			return ""
+//		}
+//	}
+//
+// The fix gives the channel a slot for every send:
+//
+//	func Fetch(ctx context.Context, load func() string) string {
+//		result := make(chan string, 1)
+//		go func() {
+//			result <- load()
+//		}()
+//		select {
+//		case s := <-result:
+//			return s
+//		case <-ctx.Done():
+//			return ""
+//		}
+//	}
+//
+// Also reported:
+//   - a buffer with fewer slots than there are sends
+//   - a reader that waits for the senders before it reads
+//   - a send in a select whose other arm does not fire when the reader leaves
+//   - a loop that abandons a channel which another package's goroutine feeds
+//   - a Kubernetes watch whose Stop cannot release its goroutine from a send
+//
+// With -strict, also: a send that blocks only if a caller makes it after a stop,
+// or only once a roomy buffer has filled; any other type whose stop method cannot
+// release the goroutine that feeds its consumers; and leaks in tests, or that
+// happen once in a process.
+//
+// The rule stays silent if a slot or a reader is there for every send, if the
+// reader drains the channel as it leaves, or if code out of sight may receive.
+//
+// Where the sends cannot be counted, the fix puts the send in a select with the
+// signal on which the reader leaves. No buffer is offered if the sender relies on
+// the handshake. No select is offered unless all readers leave on one signal that
+// the sender can name, and a return there skips no other work.
 package unguardedsend

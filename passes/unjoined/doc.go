@@ -3,4 +3,48 @@
 // # Analyzer unjoined
 //
 // unjoined: report a Start or Stop that returns before its goroutines have finished
+//
+// A caller takes the return of Start or Stop to mean that the work is over, and
+// may exit. A goroutine that is still cleaning up is then cut short:
+//
+//	func Start(ctx context.Context, store interface{ Flush() error }) {
+//		go func() {
+//			// ^ Start returns without waiting for the goroutine in Start, which has yet to call store.Flush
+//			<-ctx.Done()
+//			store.Flush()
+//		}()
+//		<-ctx.Done()
+//	}
+//
+// The fix counts the goroutine in a WaitGroup, and waits for it:
+//
+//	func Start(ctx context.Context, store interface{ Flush() error }) {
+//		var wg sync.WaitGroup
+//		wg.Go(func() {
+//			<-ctx.Done()
+//			store.Flush()
+//		})
+//		<-ctx.Done()
+//		wg.Wait()
+//	}
+//
+// Cleanup is a call that can fail, or whose name says that it flushes, saves or
+// releases something. Also reported:
+//   - a stop method that signals such a goroutine and does not wait for it
+//   - a function that returns with ListenAndServe, while Shutdown is still running
+//   - a teardown of something that the goroutine may still be writing to
+//   - a goroutine that announces its end, when its starter returns on cancellation
+//     and nothing waits for the announcement
+//
+// With -strict, also: a goroutine that is left at work with no cleanup to do, an
+// announcement that a stop method ignores, and a goroutine that stops a part of
+// its owner with nobody waiting for it.
+//
+// The rule stays silent in tests, for a function that starts the work and returns
+// at once, and if the goroutine's end is awaited, even with a deadline or by a
+// separate Wait method.
+//
+// For a stop method the fix adds the WaitGroup to the owner's struct. None is
+// offered unless the goroutine cleans up or has something torn down under it, and
+// is sure to end on the signal: a join could otherwise deadlock.
 package unjoined

@@ -3,4 +3,62 @@
 // # Analyzer unreachablestop
 //
 // unreachablestop: report a start whose stop cannot be reached
+//
+// Work that runs in the background leaks if nothing can stop it:
+//
+//	func Build(compile func() error, tick func()) error {
+//		quit := make(chan struct{})
+//		go showProgress(quit, tick)
+//		// ^ showProgress runs until quit is closed, but Build can return without closing it
+//		if err := compile(); err != nil {
+//			return err
+//		}
+//		close(quit)
+//		return nil
+//	}
+//
+//	func showProgress(quit <-chan struct{}, tick func()) {
+//		for {
+//			select {
+//			case <-quit:
+//				return
+//			case <-time.After(time.Second):
+//				tick()
+//			}
+//		}
+//	}
+//
+// The fix defers the stop:
+//
+//	func Build(compile func() error, tick func()) error {
+//		quit := make(chan struct{})
+//		defer close(quit)
+//		go showProgress(quit, tick)
+//		if err := compile(); err != nil {
+//			return err
+//		}
+//		return nil
+//	}
+//
+// The rule also follows handles: what is returned by a constructor that starts a
+// goroutine, by a known library (event broadcasters, work queues, watches, gRPC
+// connections and others), or by the START of a lifecyclelint:pair directive.
+// Also reported:
+//   - a handle that is never stopped, or not on one path or one way round a loop
+//   - a handle in a field that nothing stops, or that is overwritten while it runs
+//   - a stop channel that nothing closes, or a context that nothing cancels
+//   - a goroutine with no way to stop, which each request starts again
+//   - a deferred stop in a function that does not return when it is cancelled
+//
+// With -strict, also: work that starts once in a process, as in main or init, and
+// a goroutine with no way to stop that is started outside a request handler.
+//
+// The rule stays silent once a handle is returned, sent, or given to code that may
+// stop it. It leaves a cancel function that one path skips to go vet's lostcancel.
+// It does not ask for timers and tickers to be stopped, since Go collects them.
+//
+// Other fixes add the stop before each failing return, to the owner's stop method,
+// or before the field is overwritten. None is offered if the work may be meant to
+// outlive its function, if the stop needs arguments, or if it could deadlock on a
+// lock that is held.
 package unreachablestop
