@@ -107,13 +107,24 @@ func wantsIn(t *testing.T, file txtar.File) []want {
 // analyse returns the findings in the cases of rule, by case.
 func analyse(t *testing.T, dir, rule string, config passes.Config) map[string][]outcome.Finding {
 	t.Helper()
+	byCase := map[string][]outcome.Finding{}
+	for _, finding := range findingsBelow(t, dir, rule, config) {
+		name := filepath.Base(filepath.Dir(finding.Start.Filename))
+		byCase[name] = append(byCase[name], finding)
+	}
+	return byCase
+}
+
+// findingsBelow returns the findings below one folder of the module in dir.
+func findingsBelow(t *testing.T, dir, folder string, config passes.Config) []outcome.Finding {
+	t.Helper()
 	analyzers, err := passes.New(config)
 	if err != nil {
 		t.Fatal(err)
 	}
 	result, err := driver.Run(t.Context(), driver.Config{
 		Dir:       dir,
-		Patterns:  []string{"./" + rule + "/..."},
+		Patterns:  []string{"./" + folder + "/..."},
 		Tests:     true,
 		Analyzers: analyzers,
 	})
@@ -124,12 +135,7 @@ func analyse(t *testing.T, dir, rule string, config passes.Config) map[string][]
 	if len(result.Failures) > 0 || len(result.Skips) > 0 {
 		t.Fatalf("failed: %+v\nskipped: %+v", result.Failures, result.Skips)
 	}
-	findings := map[string][]outcome.Finding{}
-	for _, finding := range result.Findings {
-		name := filepath.Base(filepath.Dir(finding.Start.Filename))
-		findings[name] = append(findings[name], finding)
-	}
-	return findings
+	return result.Findings
 }
 
 // compare describes each finding that is not wanted, and each want that is not met.
