@@ -44,8 +44,9 @@
 // leaves on the next round, if the channel is replaced or set to nil, or if its
 // closer also fires a signal on which another arm leaves.
 //
-// Where code follows the loop, the fix breaks out with a label. For a closed
-// channel it tests the receive's ok result, and then leaves or sets the channel to
-// nil. None is offered if a result would have to be invented, if leaving could
-// harm another goroutine, or for a loop in another package.
+// Where the arm was meant to reach the code after the loop, the fix breaks out with
+// a label. For a closed channel it tests the receive's ok result, and then leaves
+// or sets the channel to nil. None is offered if a result would have to be
+// invented, if leaving could harm another goroutine, or for a loop in another
+// package.
 package donespin

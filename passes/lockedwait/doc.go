@@ -51,7 +51,7 @@
 //   - a send, when every reader needs the mutex before its next receive
 //   - any of these in a callee or a defer, or with a read lock that a writer needs
 //
-// The -strict flag adds nothing to this rule.
+// With -strict, also: waits in tests, which often hold a lock on purpose.
 //
 // The rule stays silent if both sides only read-lock, if the mutexes may belong to
 // different values, if the wait has a timeout or a default, if the buffer is sure
@@ -60,5 +60,6 @@
 //
 // Where the wait ends the critical section, the fix unlocks before it. None is
 // offered for a wait in the middle of the section or in a callee, if two mutexes
-// are held, or if the lock protects what is waited for or orders an Add with the Wait.
+// are held, or if the lock protects what is waited for, or is all that keeps an Add
+// from racing with the Wait.
 package lockedwait

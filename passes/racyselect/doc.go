@@ -37,12 +37,12 @@
 //   - a semaphore acquired after its owner has stopped, so that the work goes ahead
 //
 // With -strict, also: a semaphore acquired after the caller's context has ended;
-// a value queued by a function that returns nothing, or that then waits for a
-// reply; and results dropped in tests.
+// and a value queued by a function that returns nothing, or then waits for a reply.
 //
 // The rule stays silent if the reader leaves on the same signal, if the send is
 // one of a stream, if the Done arm stores, returns or resends the value, or if
-// the signal is tested on its own as well.
+// the signal is tested again after the send. For a queue, a test before the select
+// is enough.
 //
 // For a queue the fix tests the signal before the select, and for a semaphore
 // after it. No fix is offered if the Done arm does more than give up, or if the

@@ -43,7 +43,7 @@
 //   - a check of a closed flag, when no lock is held from the check to the send
 //
 // With -strict, also: a send that panics only if a caller makes it during or after
-// a stop, and sends in tests.
+// a stop.
 //
 // The rule stays silent if the closer first joins the senders or receives all of
 // their values, if a lock orders the check and the send with the close, or if the
