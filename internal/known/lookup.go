@@ -68,6 +68,18 @@ func FailsTest(obj types.Object) bool {
 		Vocabulary{"error", "errorf", "fail", "fatal", "fatalf"}.In(obj.Name())
 }
 
+// RunsCommand reports whether a function has the signature with which a library runs a program's command.
+func RunsCommand(sig *types.Signature) bool {
+	if sig.Params().Len() == 0 {
+		return false
+	}
+	first := Named(sig.Params().At(0).Type())
+	if first == nil || first.Obj().Pkg() == nil {
+		return false
+	}
+	return commands[first.Obj().Pkg().Path()+"."+first.Obj().Name()] == sig.Params().Len()
+}
+
 // NeverReady reports whether a library's variable is a channel that is never closed.
 func NeverReady(variable types.Object) bool {
 	return variable != nil && variable.Pkg() != nil && slices.Contains(neverReady, variable.Pkg().Path()+"."+variable.Name())

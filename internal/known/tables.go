@@ -147,6 +147,13 @@ var interrupted = map[string]string{
 	"net/http.Server.ServeTLS":          "Shutdown",
 }
 
+// commands lists the first parameter, and the number of parameters, of the function that does a command's work.
+var commands = map[string]int{
+	"github.com/spf13/cobra.Command":   2,
+	"github.com/urfave/cli.Context":    1,
+	"github.com/urfave/cli/v2.Context": 1,
+}
+
 var neverReady = []string{"k8s.io/apimachinery/pkg/util/wait.NeverStop"}
 
 // closedFields lists channel fields that their library closes, and the method that does so.

@@ -1,6 +1,7 @@
 package known
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,6 +23,8 @@ var (
 	SignalWords = slices.Concat(StopWords, Vocabulary{"done", "stopped", "stopping", "closed", "closing", "dying"})
 	// StartWords name a function that begins or does its receiver's work.
 	StartWords = Vocabulary{"start", "run", "serve", "launch", "begin", "listen", "open", "connect", "watch"}
+	// MakeWords name a method that returns a new value, rather than one that it keeps.
+	MakeWords = Vocabulary{"new", "make", "build", "create"}
 	// StateWords name a flag that records where its owner is in its life.
 	StateWords = Vocabulary{
 		"started", "running", "launched", "begun", "serving", "watching", "listening", "active", "busy", "opened",
@@ -49,21 +52,33 @@ var (
 
 // In reports whether one of the words of an identifier is in the vocabulary.
 func (v Vocabulary) In(identifier string) bool {
-	return slices.ContainsFunc(Words(identifier), func(word string) bool { return slices.Contains(v, word) })
+	for word := range Words(identifier) {
+		if slices.ContainsFunc(v, func(known string) bool { return len(known) == len(word) && strings.EqualFold(known, word) }) {
+			return true
+		}
+	}
+	return false
 }
 
-// Words splits an identifier at its capitals and underscores, into lower-case words.
-func Words(identifier string) []string {
-	var words []string
-	start, afterLower := 0, false
-	for i, r := range identifier + "_" {
-		if r == '_' || (afterLower && unicode.IsUpper(r)) {
-			if word := strings.TrimLeft(identifier[start:i], "_"); word != "" {
-				words = append(words, strings.ToLower(word))
+// Words splits an identifier or a selector at its capitals, underscores and dots.
+func Words(identifier string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for part := range strings.FieldsFuncSeq(identifier, isSeparator) {
+			start, afterLower := 0, false
+			for i, r := range part {
+				if afterLower && unicode.IsUpper(r) {
+					if !yield(part[start:i]) {
+						return
+					}
+					start = i
+				}
+				afterLower = unicode.IsLower(r)
 			}
-			start = i
+			if !yield(part[start:]) {
+				return
+			}
 		}
-		afterLower = unicode.IsLower(r)
 	}
-	return words
 }
+
+func isSeparator(r rune) bool { return r == '_' || r == '.' }

@@ -77,14 +77,14 @@ func (r *Result) Inspect(visit func(m *Model, owns func(token.Pos) bool)) error 
 	r.guard(func() {
 		files := r.productionFiles()
 		if len(files) > 0 {
-			r.productionModel().program.RenewBudgets()
+			r.productionModel().renew()
 			visit(r.production, func(pos token.Pos) bool { return pos.IsValid() && !isTest(r.fset, pos) })
 		}
 		if len(files) < len(r.files) {
 			if r.tests == nil {
 				r.tests = r.newModel(r.files, true)
 			}
-			r.tests.program.RenewBudgets()
+			r.tests.renew()
 			visit(r.tests, func(pos token.Pos) bool { return isTest(r.fset, pos) })
 		}
 	})

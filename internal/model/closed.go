@@ -46,31 +46,45 @@ func (m *Model) collision(send, closing *trace.Op) *Collision {
 		return nil
 	}
 	// Nothing is known of when unseen code runs a callback.
-	if send.Thread.IsCallback() || m.isJudgedElsewhere(send, closing) || !isSameChannel(send, closing) || m.isOrdered(send, closing) || m.isLockedOut(send, closing) {
+	if send.Thread.IsCallback() || m.isJudgedElsewhere(send, closing) || !isSameChannel(send, closing) {
+		return nil
+	}
+	if !CanBothRun(send, closing) || m.isOrdered(send, closing) || m.sharesClaim(send, closing) || m.sharesLock(send, closing) {
 		return nil
 	}
 	c := &Collision{Close: closing, Check: m.earlyCheck(send, closing)}
-	if c.Check == nil && !All(m.Guards(closing), m.isIdempotence()) {
-		return nil // the closer may count the senders
+	if (c.Check == nil || closing.InHook()) && !All(m.Guards(closing), m.isIdempotence) {
+		return nil // the closer may count the senders, or know that the hook is not theirs
 	}
 	// A caller may know not to send after it has stopped the owner, but not when the owner stops itself.
 	stopsItself := closing.Thread.Role == trace.Goroutine && (closing.Thread.Within(send.Thread) || len(closing.Loops()) > 0)
-	c.NeedsCaller = c.Check == nil && send.Thread.Role == trace.Entry && !stopsItself
+	c.NeedsCaller = c.Check == nil && !stopsItself && (send.Thread.Role == trace.Entry || m.isPartOfCall(send, closing))
 	return c
 }
 
-// isJudgedElsewhere reports whether the closer's entry has a copy of the send, which shows how the two are really ordered.
+// isPartOfCall reports whether send is in a goroutine that its entry waits for, and the close is under another entry.
+func (m *Model) isPartOfCall(send, closing *trace.Op) bool {
+	entry := send.Thread.Root()
+	return entry != closing.Thread.Root() && !m.Bypass(trace.Path{From: send.Thread.SpawnIn(entry)}, m.Joins(send)).Ends()
+}
+
+// isJudgedElsewhere reports whether other copies of the two show better how they are ordered:
+// those of the call that both starts the sender and closes, or those under one entry.
 func (m *Model) isJudgedElsewhere(send, closing *trace.Op) bool {
+	for t := send.Thread; t.Spawn != nil; t = t.Parent() {
+		if t.Spawn.Frame.Func == closing.Frame.Func {
+			return t.Spawn.Frame != closing.Frame
+		}
+	}
 	root := closing.Thread.Root()
 	return root != send.Thread.Root() && slices.ContainsFunc(m.On(send.Object, trace.Send), func(other *trace.Op) bool {
-		return other.Instr == send.Instr && other.Thread.Root() == root && (other.Thread == closing.Thread || other.Thread.Role == trace.Goroutine)
+		return send.IsCopy(other) && other.Thread.Root() == root && (other.Thread == closing.Thread || other.Thread.Role == trace.Goroutine)
 	})
 }
 
 func (m *Model) sendsAfter(closing, send *trace.Op) bool {
-	return (trace.Path{From: closing, Keep: send.Object, Avoid: func(op *trace.Op) bool {
-		return op.Kind == trace.Branch && op.Test.Basis()&(trace.State|trace.Ending) != 0 || m.Probed(op) != nil
-	}}).Reaches(send)
+	mayRemember := func(op *trace.Op) bool { return op.DependsOn(trace.State|trace.Ending) || m.Probed(op) != nil }
+	return (trace.Path{From: closing, Keep: send.Object, Avoid: mayRemember}).Reaches(send)
 }
 
 // isSameChannel reports whether the two operations are on one channel, or on one field of a type.
@@ -83,7 +97,8 @@ func isSameChannel(send, closing *trace.Op) bool {
 		_, isParam := o.Root().Value.(*ssa.Parameter)
 		return o.Maker() != nil || o.Field != nil && isParam
 	}
-	return (onlySource || SameVariable(send.Object, closing.Object)) && isReachable(send.Object) && isReachable(closing.Object) && send.Thread.Root() != closing.Thread.Root()
+	return send.Thread.Root() != closing.Thread.Root() && isReachable(send.Object) && isReachable(closing.Object) &&
+		(onlySource || SameVariable(send.Object, closing.Object))
 }
 
 // isOrdered reports whether the send is over, or will never begin, when the close happens.
@@ -103,7 +118,7 @@ func (m *Model) isOrdered(send, closing *trace.Op) bool {
 		if spawn != nil && spawn != op && (trace.Path{From: op, Keep: send.Object}).Reaches(spawn) && !(trace.Path{From: spawn}).Reaches(op) {
 			return false // the sender starts afterwards
 		}
-		path := trace.Path{From: spawn, Thread: op.Thread}
+		path := trace.Path{From: spawn, Thread: op.Thread, Until: op}
 		if spawn != nil {
 			path.Keep = send.Object
 		}
@@ -117,8 +132,8 @@ func (m *Model) isOrdered(send, closing *trace.Op) bool {
 	return false
 }
 
-// isLockedOut reports whether a lock or an atomic claim may keep the send and the close apart.
-func (m *Model) isLockedOut(send, closing *trace.Op) bool {
+// sharesClaim reports whether the send and the close each depend on an atomic update of the same variable.
+func (m *Model) sharesClaim(send, closing *trace.Op) bool {
 	claims := func(op *trace.Op) []*trace.Object {
 		var claimed []*trace.Object
 		for _, guard := range m.Guards(op) {
@@ -128,54 +143,55 @@ func (m *Model) isLockedOut(send, closing *trace.Op) bool {
 		}
 		return claimed
 	}
-	for _, claim := range claims(send.Choice()) {
-		if slices.ContainsFunc(claims(closing), func(other *trace.Object) bool { return SameVariable(claim, other) }) {
-			return true
-		}
-	}
+	return slices.ContainsFunc(claims(send.Choice()), func(claim *trace.Object) bool {
+		return slices.ContainsFunc(claims(closing), func(other *trace.Object) bool { return SameVariable(claim, other) })
+	})
+}
+
+// sharesLock reports whether the sender may check, under a lock that the closer takes, that the channel is open.
+func (m *Model) sharesLock(send, closing *trace.Op) bool {
 	// A lock that the sender releases afterwards was held, even if another thread took it.
 	locks := slices.Concat(send.Held(), (trace.Path{From: send, Avoid: trace.OfKind(trace.Lock)}).All(trace.OfKind(trace.Unlock)))
 	isChecked := len(m.Guards(send.Choice())) > 0 || send.Object.Writes().Changes() || send.Thread.Role != trace.Entry
 	return isChecked && slices.ContainsFunc(locks, func(lock *trace.Op) bool {
 		// The locks under which a callback runs cannot be seen.
-		return closing.Thread.IsCallback() || closing.Thread.Find(func(op *trace.Op) bool { return op.Kind == trace.Lock && Contend(op, lock) }) != nil
+		return closing.Thread.IsCallback() || closing.Thread.Has(func(op *trace.Op) bool { return op.Kind == trace.Lock && Contend(op, lock) })
 	})
 }
 
 // earlyCheck returns the test with which the sender looks for what the closer does, or nil.
 func (m *Model) earlyCheck(send, closing *trace.Op) *trace.Op {
-	for _, guard := range Filter(m.Guards(send.Choice()), m.isIdempotence()) {
-		if closing.Thread.Find(func(op *trace.Op) bool { return m.isTested(op, []*trace.Op{guard}) }) != nil {
+	for _, guard := range Filter(m.Guards(send.Choice()), m.isIdempotence) {
+		if closing.Thread.Has(func(op *trace.Op) bool { return m.isTested(op, guard) }) {
 			return guard
 		}
 	}
 	// An arm for the closer's signal shows that the send is meant to cope with the close.
 	for _, rival := range send.Rivals() {
-		if m.WaitsForSignal(rival) && closing.Thread.Find(func(op *trace.Op) bool { return op.Kind == trace.Close && op.Object.MayBe(rival.Object) }) != nil {
+		fires := func(op *trace.Op) bool { return op.Kind == trace.Close && op.Object.MayBe(rival.Object) }
+		if m.WaitsForSignal(rival) && closing.Thread.Has(fires) {
 			return rival
 		}
 	}
 	return nil
 }
 
-// isIdempotence matches the guards that only keep a close from happening twice.
-func (m *Model) isIdempotence() trace.Match {
-	return func(guard *trace.Op) bool {
-		if m.Probed(guard) != nil {
-			return true
-		}
-		subject := guard.Test.Subject()
-		return subject.IsVariable() && (code.IsBool(subject.Type()) || code.Chan(subject.Type()) != nil) ||
-			subject.Effect() == known.AtomicUpdate && code.IsBool(subject.Type())
+// isIdempotence reports whether a guard may only be there to keep a close from happening twice.
+func (m *Model) isIdempotence(guard *trace.Op) bool {
+	if m.Probed(guard) != nil {
+		return true
 	}
+	subject := guard.Test.Subject()
+	if subject.IsVariable() {
+		return code.IsBool(subject.Type()) || code.Chan(subject.Type()) != nil
+	}
+	return subject.Effect() == known.AtomicUpdate && code.IsBool(subject.Type())
 }
 
-// isTested reports whether one of the guards looks at what op changes.
-func (m *Model) isTested(op *trace.Op, guards []*trace.Op) bool {
-	return slices.ContainsFunc(guards, func(guard *trace.Op) bool {
-		if probed := m.Probed(guard); probed != nil {
-			return (op.Kind == trace.Close || op.Kind == trace.Cancel) && op.Object.MayBe(probed)
-		}
-		return op.Kind == trace.Store && slices.ContainsFunc(guard.Test.Reads(), func(read *trace.Object) bool { return SameVariable(op.Object, read) })
-	})
+// isTested reports whether a guard looks at what op changes.
+func (m *Model) isTested(op, guard *trace.Op) bool {
+	if probed := m.Probed(guard); probed != nil {
+		return (op.Kind == trace.Close || op.Kind == trace.Cancel) && op.Object.MayBe(probed)
+	}
+	return op.Kind == trace.Store && slices.ContainsFunc(guard.Test.Reads(), func(read *trace.Object) bool { return SameVariable(op.Object, read) })
 }

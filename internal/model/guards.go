@@ -1,10 +1,8 @@
 package model
 
 import (
-	"go/token"
-	"go/types"
+	"cmp"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -93,85 +91,6 @@ func callsRecover(fn *ssa.Function) bool {
 	return false
 }
 
-// OncePerProcess reports whether op runs at most once in a process or a test,
-// so that what it leaves behind does not pile up.
-func (m *Model) OncePerProcess(op *trace.Op) bool {
-	if once := op.Once(); once != nil && once.Root().Value.Parent() == nil || m.InTest(op.Pos()) {
-		return true
-	}
-	for ; !(trace.Path{From: op}).Reaches(op); op = op.Thread.Spawn {
-		if op.Thread.Role == trace.Entry {
-			return m.isProcessEntry(op.Thread.Frame.Func)
-		}
-		if op.Thread.Role == trace.Callback && ServesRequests(op.Thread) {
-			break
-		}
-	}
-	return false
-}
-
-// EndsProcess reports whether op is in main itself, outside any loop, so that what it leaves behind ends with it.
-func (m *Model) EndsProcess(op *trace.Op) bool {
-	return m.Code.Types.Name() == "main" && op.Frame.Func.Name() == "main" && !op.Repeats()
-}
-
-// maxCallerDepth bounds the search for the callers of a function.
-const maxCallerDepth = 6
-
-// RunsOnce is OncePerProcess for an instruction, however it is reached.
-func (m *Model) RunsOnce(instr ssa.Instruction) bool { return m.runsOnce(instr, maxCallerDepth) }
-
-func (m *Model) runsOnce(instr ssa.Instruction, depth int) bool {
-	fn := instr.Parent()
-	if m.InTest(fn.Pos()) {
-		return true
-	}
-	if depth == 0 || m.Code.Shape(fn).LoopOf(instr.Block()) != nil {
-		return false
-	}
-	callers := m.Flow.Calls.Nodes[fn].In
-	if m.Flow.Open(fn) || len(callers) == 0 {
-		return m.isProcessEntry(fn)
-	}
-	for _, edge := range callers {
-		call := edge.Site.Common()
-		if m.Code.Summary(call).Effect == known.Once {
-			if _, global := call.Args[0].(*ssa.Global); global {
-				continue
-			}
-		}
-		if !m.runsOnce(edge.Site, depth-1) {
-			return false
-		}
-	}
-	return true
-}
-
-func (m *Model) isProcessEntry(fn *ssa.Function) bool {
-	if outer := code.Outermost(fn); outer.Name() == "init" || strings.HasPrefix(outer.Name(), "init#") {
-		return outer == fn || !servesRequests(fn.Signature)
-	}
-	isCommand := m.Code.Types.Name() == "main" && fn.Signature.Recv() == nil
-	return isCommand && !servesRequests(fn.Signature) || m.InTest(fn.Pos())
-}
-
-// ServesRequests reports whether t is a handler or reconciler, which runs again for each request.
-func ServesRequests(t *trace.Thread) bool {
-	return t.Role != trace.Goroutine && t.Frame != nil && (servesRequests(t.Frame.Func.Signature) || t.Frame.Func.Name() == "Reconcile")
-}
-
-func servesRequests(sig *types.Signature) bool {
-	for param := range sig.Params().Variables() {
-		if named := known.Named(param.Type()); named != nil && strings.HasSuffix(named.Obj().Name(), "Request") {
-			return true
-		}
-	}
-	return false
-}
-
-// InTest reports whether pos is in a test file.
-func (m *Model) InTest(pos token.Pos) bool { return isTest(m.Fset, pos) }
-
 // ChecksState reports whether a guard looks at a signal, or at a variable that concurrent code writes.
 func (m *Model) ChecksState(guard *trace.Op) bool {
 	return m.Probed(guard) != nil || slices.ContainsFunc(guard.Test.Reads(), func(read *trace.Object) bool {
@@ -179,4 +98,22 @@ func (m *Model) ChecksState(guard *trace.Op) bool {
 			return m.program.Concurrent(write.Instr.Parent()) || known.IsAtomic(read.Type())
 		})
 	})
+}
+
+// CanBothRun reports whether one run of an entry can lead to both operations. Those of different entries can.
+func CanBothRun(a, b *trace.Op) bool {
+	if a.Thread.Root() != b.Thread.Root() {
+		return true
+	}
+	x, y := Fork(a, b)
+	return x == y || (trace.Path{From: x}).Reaches(y) || (trace.Path{From: y}).Reaches(x)
+}
+
+// Fork returns the operations of one thread that are, or that start the threads of, two operations under one entry.
+func Fork(a, b *trace.Op) (x, y *trace.Op) {
+	common := a.Thread
+	for !b.Thread.Within(common) {
+		common = common.Parent()
+	}
+	return cmp.Or(a.Thread.SpawnIn(common), a), cmp.Or(b.Thread.SpawnIn(common), b)
 }

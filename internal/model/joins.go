@@ -4,16 +4,33 @@ import (
 	"cmp"
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
-// maxRelays bounds the goroutines through which the end of another is passed on.
-const maxRelays = 4
+const (
+	// maxRelays bounds the goroutines through which the end of another is passed on.
+	maxRelays      = 4
+	maxRelayCopies = 4
+)
 
 // Joins matches the operations that cannot complete until op is over for good:
 // waits for something that op's thread does afterwards, directly or passed on by other threads.
 func (m *Model) Joins(op *trace.Op) trace.Match {
+	if m.joins[op] != nil {
+		return m.joins[op]
+	}
+	refusals := m.program.Refusals
+	joins := m.findJoins(op)
+	if m.program.Refusals == refusals {
+		m.joins[op] = joins
+	}
+	return joins
+}
+
+func (m *Model) findJoins(op *trace.Op) trace.Match {
 	joins, told := map[*trace.Op]bool{}, map[*trace.Op]bool{}
 	// An object of another package that the thread calls afterwards may be what others wait on.
 	var signalled []*trace.Object
@@ -50,16 +67,27 @@ func (m *Model) Joins(op *trace.Op) trace.Match {
 			joins[wait] = true
 		}
 		news, finished = nil, nil
-		for _, t := range ThreadsOf(waits) {
+		for _, t := range relays(op, waits) {
 			bypass := m.Bypass(trace.Path{From: op.Thread.SpawnIn(t), Thread: t}, isJoin)
 			early := Among(bypass.All(announces))
 			news = append(news, Filter(t.Ops, func(other *trace.Op) bool { return announces(other) && !early(other) && !told[other] })...)
-			if !bypass.Ends() {
+			if t.Group != nil && !bypass.Ends() {
 				finished = append(finished, t)
 			}
 		}
 	}
 	return isJoin
+}
+
+// relays returns the threads that could pass on the news of op from one of the waits.
+// A wait in a helper is laid out under each of its callers, and only a few of those are asked.
+func relays(op *trace.Op, waits []*trace.Op) []*trace.Thread {
+	copies := map[ssa.Instruction]int{}
+	asked := Filter(oneCopy(op, waits, useOf), func(wait *trace.Op) bool {
+		copies[wait.Instr]++
+		return copies[wait.Instr] <= maxRelayCopies || wait.Thread.Root() == op.Thread.Root()
+	})
+	return Filter(ThreadsOf(asked), func(t *trace.Thread) bool { return t.Group != nil || t.Has(announces) })
 }
 
 func announces(op *trace.Op) bool {
@@ -83,7 +111,9 @@ func (m *Model) awaiting(announcement *trace.Op, told map[*trace.Op]bool) []*tra
 	}
 	if announcement.Kind == trace.Recv {
 		return Filter(m.On(announcement.Object, trace.Send), func(send *trace.Op) bool {
-			return send.Blocks() && (m.Capacity(send.Object).IsZero() || len(send.Loops()) > 0 && !(trace.Path{From: send}).Reaches(cmp.Or(announcement.Thread.SpawnIn(send.Thread), announcement)))
+			work := cmp.Or(announcement.Thread.SpawnIn(send.Thread), announcement)
+			takesEveryToken := len(send.Loops()) > 0 && !(trace.Path{From: send}).Reaches(work)
+			return send.Blocks() && (m.Capacity(send.Object).IsZero() || takesEveryToken)
 		})
 	}
 	if announcement.Kind == trace.Send { // the receives are taken to be counted
@@ -132,15 +162,20 @@ func (m *Model) waitsUnseen(op *trace.Op) bool {
 // Bypass returns the paths among p that do not pass a duty, leaving out those
 // that miss it only through a condition which may well say that it is not needed.
 func (m *Model) Bypass(p trace.Path, duty trace.Match) trace.Path {
-	p.Avoid = Either(p.Avoid, duty)
-	var excused []*trace.Op
-	for _, skip := range p.Skips(duty) {
-		if skip.Turn != p.From && !Believable(skip.Turn) {
-			excused = append(excused, skip.Turn)
-		}
-	}
+	p.Avoid = Either(p.Avoid, duty, m.isDeadArm)
+	excused := Filter(p.Turns(duty), func(turn *trace.Op) bool { return turn != p.From && !Believable(turn) })
 	p.Avoid = Either(p.Avoid, Among(excused))
 	return p
+}
+
+// isDeadArm reports whether an arm waits for a context that only its own thread cancels, after the select.
+func (m *Model) isDeadArm(arm *trace.Op) bool {
+	if arm.Kind != trace.Recv || arm.Select == nil || arm.Object.Maker() != arm.Thread || arm.Object.Effect() != known.WithCancel {
+		return false
+	}
+	return !m.FiresUnseen(arm.Object) && All(m.Firers(arm.Object), func(firer *trace.Op) bool {
+		return firer.Thread == arm.Thread && !(trace.Path{From: firer, Keep: arm.Object}).Reaches(arm)
+	})
 }
 
 // Believable reports whether a turn is taken for a reason of the moment, such as an

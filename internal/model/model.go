@@ -43,6 +43,7 @@ type Model struct {
 	fields   map[*types.Var][]ssa.Value
 	stoppers map[*types.Named][]*trace.Thread
 	kept     map[*types.Var]*Custody
+	joins    map[*trace.Op]trace.Match
 }
 
 type originKey struct {
@@ -71,7 +72,14 @@ func (r *Result) newModel(files []*ast.File, forTests bool) *Model {
 	m.Flow = flow.Solve(m.Code)
 	m.program = trace.New(m.Code, m.Flow)
 	m.program.Shallow = forTests
+	m.renew()
 	return m
+}
+
+// renew gives the next rule its own budgets and nothing that they paid for, so that its findings do not depend on the other rules.
+func (m *Model) renew() {
+	m.program.RenewBudgets()
+	m.joins = map[*trace.Op]trace.Match{}
 }
 
 // layOut builds the threads. A dependency whose summaries do not need them never pays for it.
@@ -112,7 +120,6 @@ func (m *Model) Ops(kind trace.Kind) []*trace.Op {
 
 // On returns the operations that may act on a channel, context or WaitGroup.
 func (m *Model) On(o *trace.Object, kinds ...trace.Kind) []*trace.Op {
-
 	m.layOut()
 	var ops []*trace.Op
 	seen := map[*trace.Op]bool{}
@@ -143,12 +150,16 @@ func (m *Model) Near(op *trace.Op, kinds ...trace.Kind) []*trace.Op {
 
 // Distinct is like Near, but keeps a copy for each function whose thread runs the instruction.
 func (m *Model) Distinct(op *trace.Op, kinds ...trace.Kind) []*trace.Op {
-	type use struct {
-		instr ssa.Instruction
-		by    *ssa.Function
-	}
-	return oneCopy(op, m.On(op.Object, kinds...), func(other *trace.Op) use { return use{other.Instr, cmp.Or(other.Thread.Frame, other.Frame).Func} })
+	return oneCopy(op, m.On(op.Object, kinds...), useOf)
 }
+
+// A use is an instruction, and the function of the thread that runs it.
+type use struct {
+	instr ssa.Instruction
+	by    *ssa.Function
+}
+
+func useOf(op *trace.Op) use { return use{op.Instr, cmp.Or(op.Thread.Frame, op.Frame).Func} }
 
 func oneCopy[K comparable](near *trace.Op, ops []*trace.Op, key func(*trace.Op) K) []*trace.Op {
 	home := map[K]*trace.Thread{}

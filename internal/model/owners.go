@@ -71,7 +71,7 @@ func CallsStop(op *trace.Op) bool {
 
 // IsStopName reports whether a method's name says that it stops its whole receiver, and not some part of it.
 func IsStopName(name string) bool {
-	words := known.Words(name)
+	words := slices.Collect(known.Words(name))
 	return slices.ContainsFunc(words, known.StopWords.In) && All(words, func(word string) bool {
 		return known.StopWords.In(word) || known.FillerWords.In(word)
 	})

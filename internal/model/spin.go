@@ -14,24 +14,46 @@ import (
 // recv is attempted again and again, with no wait between and nothing that changes the outcome.
 func (m *Model) Spins(recv *trace.Op) bool {
 	loops := recv.Loops()
-	if len(loops) == 0 || !recv.Blocks() && (!m.IsSignal(recv.Object) || loops[0].Frame != recv.Frame) || isSwitchedOff(recv) {
+	if len(loops) == 0 || isSwitchedOff(recv) {
 		return false
 	}
-	again, ch := recv.Choice(), m.Source(recv.Object)
-	impossible := func(op *trace.Op) bool { return m.contradicts(op, recv) }
-	round := trace.Path{From: recv, Keep: ch, Avoid: func(op *trace.Op) bool {
-		return op == again || impossible(op) || m.pauses(op, recv)
-	}}
-	if !round.Reaches(again) {
+	if isPassingLook := !recv.Blocks() && (!m.IsSignal(recv.Object) || loops[0].Frame != recv.Frame); isPassingLook {
 		return false
 	}
-	ops := round.All(func(*trace.Op) bool { return true })
-	return !slices.ContainsFunc(ops, func(op *trace.Op) bool {
-		if op == again || impossible(op) || !slices.ContainsFunc(loops, func(loop trace.Loop) bool { return loop.Has(op) }) {
+	again := recv.Choice()
+	atOnce := func(from *trace.Op) trace.Path {
+		return trace.Path{From: from, Keep: m.Source(recv.Object), Avoid: func(op *trace.Op) bool {
+			return op == again || m.contradicts(op, recv) || m.pauses(op, recv)
+		}}
+	}
+	if !atOnce(recv).Reaches(again) {
+		return false
+	}
+	round := atOnce(recv).All(func(op *trace.Op) bool {
+		return op != again && !m.contradicts(op, recv) && slices.ContainsFunc(loops, func(loop trace.Loop) bool { return loop.Has(op) })
+	})
+	return !slices.ContainsFunc(round, func(op *trace.Op) bool {
+		return op.Kind == trace.Hidden || !atOnce(op).Reaches(again) && m.mayChange(op, recv, round)
+	})
+}
+
+// LeavesOnceReady reports whether an arm leaves its loop for good once its channel is closed or its context has ended.
+func (m *Model) LeavesOnceReady(arm *trace.Op, keep *trace.Object) bool {
+	impossible := func(op *trace.Op) bool { return m.contradicts(op, arm) }
+	return arm.Kind == trace.Recv && !(trace.Path{From: arm, Keep: keep, Avoid: impossible}).Reaches(arm.Select)
+}
+
+// EndsOnNextTick reports whether recv's arm leaves a note, on which the arm of a ticker then ends the loop.
+func (m *Model) EndsOnNextTick(recv *trace.Op) bool {
+	notes := (trace.Path{From: recv, Avoid: recv.Select.Is}).All(trace.OfKind(trace.Store))
+	leavesOnNote := func(exit *trace.Op) bool {
+		if !exit.DependsOn(trace.Counter|trace.State) || exit.Frame != recv.Frame || (trace.Path{From: exit}).Reaches(recv.Select) {
 			return false
 		}
-		leaves := op.Kind != trace.Hidden && !(trace.Path{From: op, Keep: ch, Avoid: impossible}).Reaches(again)
-		return op.Kind == trace.Hidden || leaves && m.mayChange(op, recv, ops)
+		return advances(exit, recv) || slices.ContainsFunc(notes, func(note *trace.Op) bool { return m.isTested(note, exit) })
+	}
+	return slices.ContainsFunc(recv.Rivals(), func(tick *trace.Op) bool {
+		return tick.Kind == trace.Recv && code.IsClock(tick.Object.Type()) && (trace.Path{From: tick, Avoid: recv.Select.Is}).Meets(leavesOnNote)
 	})
 }
 

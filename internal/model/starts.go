@@ -15,13 +15,30 @@ import (
 
 // Starts returns what a call leaves running, or nil.
 func (m *Model) Starts(call *ssa.CallCommon) *known.Start {
-	if start := m.Code.Summary(call).Start; start != nil {
-		return start
+	start := m.Code.Summary(call).Start
+	if fn := m.Code.Body(call.StaticCallee()); start == nil && fn != nil {
+		start = m.startOf(fn)
 	}
-	if fn := m.Code.Body(call.StaticCallee()); fn != nil {
-		return m.startOf(fn)
+	if start != nil && start.Result == known.Receiver && m.isLookedUp(code.Args(call)[0]) {
+		return nil
 	}
-	return nil
+	return start
+}
+
+// isLookedUp reports whether v is the result of a method that may keep it, such as a getter or a cache.
+func (m *Model) isLookedUp(v ssa.Value) bool {
+	call, _ := code.CallOf(v)
+	if call == nil {
+		return false
+	}
+	callee := code.Callee(call.Common())
+	if callee == nil || callee.Signature().Recv() == nil {
+		return false
+	}
+	if m.Code.Method(callee) == nil {
+		return !known.MakeWords.In(callee.Name()) || known.Vocabulary{"get"}.In(callee.Name())
+	}
+	return !m.isSoleHandle(m.program.Detached(call.Parent()).Resolve(v), nil)
 }
 
 func (m *Model) startOf(fn *ssa.Function) *known.Start {
@@ -54,16 +71,25 @@ func (m *Model) spawnedStart(fn *ssa.Function) *known.Start {
 		for _, ender := range m.Enders(spawn.Child) {
 			signals = append(signals, m.Lineage(m.Signal(ender))...)
 		}
-		fires := func(op *trace.Op) bool {
-			return announces(op) && slices.ContainsFunc(signals, op.Object.MayBe) || op.Kind == trace.Wait
+		fires := func(op *trace.Op) bool { return announces(op) && slices.ContainsFunc(signals, op.Object.MayBe) }
+		outlivesCall := (trace.Path{From: spawn, Avoid: Either(fires, trace.OfKind(trace.Wait))}).Ends()
+		if len(signals) == 0 || !outlivesCall || m.endsBySibling(spawn.Child, fires) {
+			continue
 		}
-		if len(signals) > 0 && (trace.Path{From: spawn, Avoid: fires}).Ends() {
-			if start := m.stopOf(entry, signals); start != nil {
-				return start
-			}
+		if start := m.stopOf(entry, signals); start != nil {
+			return start
 		}
 	}
 	return nil
+}
+
+// endsBySibling reports whether another goroutine of the same call ends by itself, and always tells t as it does.
+func (m *Model) endsBySibling(t *trace.Thread, tells trace.Match) bool {
+	return t.Parent().Has(func(spawn *trace.Op) bool {
+		sibling := spawn.Child
+		return sibling != nil && sibling != t && sibling.Role == trace.Goroutine && sibling.Has(trace.OfKind(trace.Exit)) &&
+			len(m.Enders(sibling)) == 0 && !(trace.Path{Thread: sibling, Avoid: tells}).Ends()
+	})
 }
 
 // mayOwnWork is a cheap test for the functions that are worth sketching:
@@ -121,7 +147,7 @@ func (m *Model) stopOf(entry *trace.Thread, signals []*trace.Object) *known.Star
 			if code.IsFunc(result.Type()) && m.firesOneOf(handle, signals, firers) {
 				return start
 			}
-			if start.Stops = m.StopMethods(handle.Type(), firers); !All(start.Stops, isNoStop) && m.isSoleHandle(handle, start.Stops) {
+			if start.Stops = m.StopMethods(handle.Type(), firers); !All(start.Stops, IsWorkName) && m.isSoleHandle(handle, start.Stops) {
 				return start
 			}
 		}
@@ -143,8 +169,8 @@ func blocksInLoop(entry *trace.Thread) bool {
 	}) != nil
 }
 
-// isNoStop reports whether a method that fires a signal does so as part of the work, not to end it.
-func isNoStop(method string) bool {
+// IsWorkName reports whether a method that fires a signal does so as part of the work, not to end it.
+func IsWorkName(method string) bool {
 	return !known.StopWords.In(method) && (known.JoinWords.In(method) || known.StartWords.In(method))
 }
 

@@ -3,9 +3,6 @@ package model
 import (
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
-
-	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
@@ -18,15 +15,6 @@ type Stranding struct {
 	Departures []Departure
 	Sends      Count
 	Capacity   Count
-}
-
-// A Departure is a way for a thread to stop reading a channel while a sender may still be at work.
-type Departure struct {
-	trace.Skip
-	// Owns is set if the reader started the sender, or made the channel.
-	Owns bool
-	// Waits is set if the reader has not left, but waits for the sender before it reads.
-	Waits bool
 }
 
 // Stranded returns how send can find its channel full and nobody left to read it, or nil.
@@ -83,126 +71,58 @@ func (s *Stranding) room() Count {
 // sendsUpTo returns how many values can be on their way at once, up to and including that of s.Send.
 func (m *Model) sendsUpTo(s *Stranding) Count {
 	send, ch := s.Send, s.Send.Object
+	if ch.IsVague() {
+		return Count{N: 1}
+	}
 	scope := send.Thread.Root()
 	if frame, _ := ch.Definition(); frame.Thread != nil && send.Thread.Within(frame.Thread) {
 		scope = frame.Thread
 	}
-	if ch.IsVague() {
-		return Count{N: 1}
+	if jobs, ok := m.jobsOf(send); ok && !jobs.Exceeds(s.Capacity) {
+		return jobs
 	}
 	alone := !m.Multiple(send.Thread, ch)
-	senders := Filter(m.On(ch, trace.Send), func(op *trace.Op) bool {
-		isLater := alone && op.Thread == send.Thread && !(trace.Path{From: op, Keep: ch}).Reaches(send)
-		return op == send || op.Object == ch && op.Select == nil && op.Thread.Within(scope) && !isLater && (op.Thread == send.Thread || send.Thread.Role != trace.Entry)
-	})
-	readers := ThreadsOf(s.Readers)
-	// Sends do not pile up across a receive, nor across a request for the next one.
-	// With a buffer, a loop that looks for the last answer before it asks again is taken to ask only once.
-	rest := func(op *trace.Op) bool {
-		if slices.Contains(s.Readers, op) || !s.Capacity.IsZero() && slices.ContainsFunc(op.Arms, func(arm *trace.Op) bool { return slices.Contains(s.Readers, arm) }) {
-			return true
-		}
-		if op.Kind != trace.Recv || op.Thread != send.Thread {
+	competes := func(op *trace.Op) bool {
+		if op.Object != ch || op.Select != nil || !op.Thread.Within(scope) {
 			return false
 		}
-		requests := m.On(op.Object, trace.Send)
-		room := m.Capacity(op.Object)
-		return len(requests) > 0 && room.IsConstant() && room.N <= 1 && All(requests, func(request *trace.Op) bool { return slices.Contains(readers, request.Thread) })
+		if op.Thread != send.Thread {
+			return send.Thread.Role != trace.Entry
+		}
+		return !alone || (trace.Path{From: op, Keep: ch}).Reaches(send)
 	}
-	return m.Tally(scope, senders, ch, rest)
+	senders := Filter(m.On(ch, trace.Send), Either(send.Is, competes))
+	return m.Tally(scope, senders, ch, func(op *trace.Op) bool { return m.makesRoom(op, s) })
 }
 
-// departure returns the way for reader to stop reading after the fewest values.
-func (m *Model) departure(s *Stranding, reader *trace.Thread, joins trace.Match) (Departure, bool) {
-	send := s.Send
-	reads := Filter(s.Readers, func(op *trace.Op) bool { return op.Thread == reader })
-	isRead, ch := Among(reads), reads[0].Object
-	if _, isSwitched := reads[0].Channel().(*ssa.Phi); isSwitched && len(reads[0].Loops()) > 0 {
-		return Departure{}, false // the reader keeps track of what it expects
-	}
-	spawn := send.Thread.SpawnIn(reader)
-	from := trace.Path{From: spawn, Thread: reader, Keep: ch, Avoid: func(op *trace.Op) bool {
-		return !isRead(op) && joins(op) && !m.isOneOfMany(op, send) || m.Notices(op) == ch && op.Kind == trace.Branch
-	}}
-	if spawn == nil { // the reader may have come and gone before there was anything to read
-		from.From = reads[0].Choice()
-		if from.From == reads[0] {
-			from.From = firstOr(reads[0].Before(func(*trace.Op) bool { return true }, nil))
+// jobsOf returns how many jobs there are, if send answers each job of a range over a local channel once.
+func (m *Model) jobsOf(send *trace.Op) (Count, bool) {
+	for _, cond := range send.Conditions() {
+		if !cond.DependsOn(trace.Ending) || cond.Test.Receive() == nil || cond.Test.IsZero() {
+			continue
 		}
-		if from.From == nil {
-			from.Keep = nil
+		take := cond.Test.Receive()
+		jobs, offers := take.Object, m.On(take.Object, trace.Send)
+		areInSight := jobs.Maker() != nil && !jobs.Origins().Exposed(flow.Fire) && len(offers) > 0 &&
+			All(offers, func(offer *trace.Op) bool { return offer.Object == jobs })
+		if areInSight && !(trace.Path{From: send, Avoid: take.Is}).Reaches(send) {
+			return m.Tally(jobs.Maker(), offers, jobs, nil), true
 		}
 	}
-	// A method that reads a field may be called again, unless it is the one that runs its receiver.
-	isFinal := reader.Role != trace.Entry || ch.Maker() != nil || ch.Field == nil || known.StartWords.In(reader.Frame.Func.Name())
-	owns := spawn != nil && isFinal || ch.Maker() == reader
-	if spawn != nil && len(s.Readers) == len(reads) {
-		isJoin := func(op *trace.Op) bool {
-			return op.Kind == trace.Wait && joins(op) && !op.Object.Origins().Exposed(flow.Any)
-		}
-		if wait := m.Bypass(trace.Path{From: spawn, Keep: ch}, isRead).To(isJoin); wait != nil && (trace.Path{From: wait, Keep: ch}).To(isRead) != nil {
-			return Departure{Skip: trace.Skip{Turn: wait}, Owns: true, Waits: true}, true
-		}
-	}
-	skips := Filter(from.Skips(isRead), func(skip trace.Skip) bool {
-		// A receive that follows on some paths may be a drain which knows when it is needed.
-		drains := !isRead(skip.Turn) && (trace.Path{From: skip.Turn, Keep: ch}).To(isRead) != nil
-		return !drains && m.isDeparture(skip.Turn, s, isRead, spawn != nil, owns)
-	})
-	if len(skips) == 0 {
-		return Departure{}, false
-	}
-	// A timeout or cancellation explains more than some error on the way.
-	best := slices.IndexFunc(skips, func(skip trace.Skip) bool { return skip.Done == skips[0].Done && skip.Turn.Select != nil })
-	return Departure{Skip: skips[max(best, 0)], Owns: owns}, true
+	return Count{}, false
 }
 
-func firstOr(ops []*trace.Op) *trace.Op {
-	if len(ops) == 0 {
-		return nil
-	}
-	return ops[0]
-}
-
-// isOneOfMany reports whether join only hears from one of several senders.
-func (m *Model) isOneOfMany(join, send *trace.Op) bool {
-	return join.Kind == trace.Recv && m.Multiple(send.Thread, send.Object) &&
-		slices.ContainsFunc(m.On(join.Object, trace.Send), func(op *trace.Op) bool { return op.Thread == send.Thread })
-}
-
-// isDeparture reports whether a reader can take turn while the sender is still at work.
-func (m *Model) isDeparture(turn *trace.Op, s *Stranding, isRead trace.Match, started, owns bool) bool {
-	send := s.Send
-	isRival := slices.ContainsFunc(turn.Rivals(), isRead)
-	if m.WaitsForSignal(turn) && m.holdsOff(send, turn.Object) {
-		return false
-	}
-	if !owns && turn.Thread.Role != trace.Goroutine {
-		// It may be called again, so only a signal that stays fired keeps it away.
-		return isRival && turn.Kind == trace.Recv && m.IsOwnSignal(turn.Object)
-	}
-	switch {
-	case turn == send.Thread.SpawnIn(turn.Thread):
+// makesRoom reports whether sends do not pile up across op: it is a receive, or takes a reader's request for the next value.
+// With a buffer, a loop that looks for the last answer before it asks again is taken to ask only once.
+func (m *Model) makesRoom(op *trace.Op, s *Stranding) bool {
+	isRead := func(op *trace.Op) bool { return slices.Contains(s.Readers, op) }
+	if isRead(op) || !s.Capacity.IsZero() && slices.ContainsFunc(op.Arms, isRead) {
 		return true
-	case isRead(turn):
-		return started || owns && s.Sends.IsConstant()
-	case turn.Kind != trace.Branch:
-		return turn.Select != nil && started || isRival && (owns || m.WaitsForSignal(turn) || turn.Kind == trace.Recv && s.Capacity.IsZero())
-	case !Believable(turn):
+	}
+	if op.Kind != trace.Recv || op.Thread != s.Send.Thread {
 		return false
 	}
-	// A lone sender may know that it has sent its last value, from the value itself.
-	basis := turn.Test.Basis()
-	if basis&trace.Message != 0 && basis&(trace.Settings|trace.Outcome) == 0 && len(ThreadsOf(m.Near(send, trace.Send))) == 1 && !m.Multiple(send.Thread, send.Object) {
-		return false
-	}
-	return started || basis&trace.Ending != 0 || send.Object.Maker() != nil && len(turn.Before(isRead, nil)) > 0
-}
-
-// holdsOff reports whether send makes a check under a lock without which the signal cannot be fired.
-func (m *Model) holdsOff(send *trace.Op, signal *trace.Object) bool {
-	firers := m.Firers(signal)
-	return len(send.Held()) > 0 && len(firers) > 0 && len(m.Guards(send)) > 0 && All(firers, func(firer *trace.Op) bool {
-		return SharedLock(send, firer) != nil || len(firer.Before(func(op *trace.Op) bool { return op.Kind == trace.Store && SharedLock(send, op) != nil }, nil)) > 0
-	})
+	requests, queue, readers := m.On(op.Object, trace.Send), m.Capacity(op.Object), ThreadsOf(s.Readers)
+	return len(requests) > 0 && queue.IsConstant() && queue.N <= 1 &&
+		All(requests, func(request *trace.Op) bool { return slices.Contains(readers, request.Thread) })
 }

@@ -38,7 +38,8 @@
 //   - a call that passes a channel which gets closed to such a loop in another package
 //
 // With -strict, also: a loop that would spin on a channel whose close is out of
-// sight, because it is an exported field or comes from a call that takes a context.
+// sight, because it is an exported field or comes from a call that takes a context;
+// and a loop that spins on purpose until its ticker's next tick.
 //
 // The rule stays silent if the loop is bounded, if it waits for something else or
 // leaves on the next round, if the channel is replaced or set to nil, or if its

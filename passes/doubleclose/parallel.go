@@ -1,7 +1,6 @@
 package doubleclose
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -51,11 +50,7 @@ func bothRun(m *model.Model, a, b *trace.Op) bool {
 		isHandler := a.Thread.Role == trace.Callback && model.ServesRequests(a.Thread) && a.Object.Maker() == a.Thread.Parent() && !m.InTest(a.Pos())
 		return a == b && (m.Multiple(a.Thread, a.Object) || isHandler) && len(spawnGuards(m, a)) == 0
 	}
-	common := a.Thread
-	for !b.Thread.Within(common) {
-		common = common.Parent()
-	}
-	x, y := cmp.Or(a.Thread.SpawnIn(common), a), cmp.Or(b.Thread.SpawnIn(common), b)
+	x, y := model.Fork(a, b)
 	follows := func(x, y *trace.Op) bool {
 		return (trace.Path{From: x, Keep: a.Object, Avoid: func(op *trace.Op) bool {
 			// A thread that hears from the other may have learnt that it did not close the channel.

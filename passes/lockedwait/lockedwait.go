@@ -76,9 +76,11 @@ func takes(held *trace.Op) trace.Match {
 
 // blockedBefore returns a lock that the thread of release may need on its way there, or nil.
 func blockedBefore(m *model.Model, release, held *trace.Op) *trace.Op {
-	for _, lock := range release.Before(takes(held), nil) {
+	// A WaitGroup does not wait for a thread that has yet to add itself.
+	enlists := func(op *trace.Op) bool { return op.Kind == trace.Add && op.Object == release.Object }
+	for _, lock := range release.Before(takes(held), enlists) {
 		// A flag may tell the thread to keep away from the lock.
-		if len(model.Filter(m.Guards(lock), func(guard *trace.Op) bool { return m.Probed(guard) == nil })) == 0 {
+		if model.All(m.Guards(lock), func(guard *trace.Op) bool { return m.Probed(guard) != nil }) {
 			return lock
 		}
 	}

@@ -23,7 +23,7 @@ func stoppedClock(m *model.Model, recv *trace.Op) *report.Finding {
 	}
 	drains := slices.ContainsFunc(recv.Conditions(), func(cond *trace.Op) bool { return cond.Kind == trace.Branch && cond.Test.Subject().Name() == "Stop" })
 	stop := stopOf(m, clock, recv)
-	if stop == nil || drains {
+	if holdsOffStop := len(recv.Held()) > 0; stop == nil || drains || holdsOffStop {
 		return nil
 	}
 	name := m.Name(recv)

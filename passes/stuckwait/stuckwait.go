@@ -63,12 +63,11 @@ func isGiven(op *trace.Op) bool {
 	return frame.Thread == op.Thread
 }
 
-// isRequestTo reports whether op is a send that completes only when t takes it.
+// isRequestTo reports whether op is a send that completes only when the loop of t takes it.
 func isRequestTo(m *model.Model, op *trace.Op, t *trace.Thread) bool {
-	if op.Kind != trace.Send || op.Object.Field == nil || !m.Capacity(op.Object).IsZero() {
-		return false
-	}
-	return slices.Contains(model.ThreadsOf(m.On(op.Object, trace.Recv)), t)
+	return op.Kind == trace.Send && m.Capacity(op.Object).IsZero() && slices.ContainsFunc(m.On(op.Object, trace.Recv), func(take *trace.Op) bool {
+		return take.Thread == t && (op.Object.Field != nil || take.Select != nil && len(take.Loops()) > 0)
+	})
 }
 
 // skippedReply returns a way for a server to take its next message, after an error, without answering this one.

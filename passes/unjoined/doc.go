@@ -37,8 +37,9 @@
 //     and nothing waits for the announcement
 //
 // With -strict, also: a goroutine that is left at work with no cleanup to do, an
-// announcement that a stop method ignores, and a goroutine that stops a part of
-// its owner with nobody waiting for it.
+// announcement that a stop method ignores, a goroutine that stops a part of its
+// owner with nobody waiting for it, and a stop that only asks, because its type
+// hands out a Done or Closed channel.
 //
 // The rule stays silent in tests, for a function that starts the work and returns
 // at once, and if the goroutine's end is awaited, even with a deadline or by a

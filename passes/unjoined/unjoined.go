@@ -2,6 +2,7 @@ package unjoined
 
 import (
 	_ "embed"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -95,16 +96,29 @@ func leftByStopper(m *model.Model, spawn *trace.Op) *report.Finding {
 			who := m.ThreadName(stopper)
 			finding := w.finding(m, who, fires, m.Step(fires, who+" signals it here, and does not wait"))
 			finding.Fix = w.fixStopper(m, fires)
+			finding.Strict = finding.Strict || offersJoin(model.ThreadOwner(spawn.Child))
 			return finding
 		}
 	}
 	return nil
 }
 
+// offersJoin reports whether a type gives its users a way of their own to wait for its end, so that its stop only asks.
+func offersJoin(owner *types.Named) bool {
+	return slices.ContainsFunc(slices.Collect(owner.Methods()), func(method *types.Func) bool {
+		results := method.Signature().Results()
+		return method.Exported() && results.Len() == 1 && code.Chan(results.At(0).Type()) != nil &&
+			code.IsSignal(results.At(0).Type()) && known.SignalWords.In(method.Name())
+	})
+}
+
 // mayJoin reports whether the stopper waits for anything that the worker could bring about.
 func mayJoin(m *model.Model, fires *trace.Op, w worker) bool {
 	isByWorker := func(firer *trace.Op) bool { return firer.Instr != fires.Instr && w.thread.Has(firer.IsCopy) }
 	mayWait := func(op *trace.Op) bool {
+		if op.Kind == trace.Wait {
+			return w.thread.Has(func(done *trace.Op) bool { return done.Kind == trace.Done && done.Object.MayBe(op.Object) })
+		}
 		if op.Kind != trace.Recv || op.Object.MayBe(fires.Object) {
 			return op.Kind == trace.Hidden || op.Calls(known.JoinWords)
 		}

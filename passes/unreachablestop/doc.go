@@ -50,11 +50,13 @@
 //   - a goroutine with no way to stop, which each request starts again
 //   - a deferred stop in a function that does not return when it is cancelled
 //
-// With -strict, also: work that starts once in a process, as in main or init, and
-// a goroutine with no way to stop that is started outside a request handler.
+// With -strict, also: work that starts once in a process, as in main, init or a
+// package under cmd; a goroutine with no way to stop that is started outside a
+// request handler; and an early return that drops what only its own Run stops.
 //
 // The rule stays silent once a handle is returned, sent, or given to code that may
-// stop it. It leaves a cancel function that one path skips to go vet's lostcancel.
+// stop it, and for a watch that is read until its channel closes.
+// It leaves a cancel function that one path skips to go vet's lostcancel.
 // It does not ask for timers and tickers to be stopped, since Go collects them.
 //
 // Other fixes add the stop before each failing return, to the owner's stop method,

@@ -1,6 +1,7 @@
 package unreachablestop
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 	"slices"
@@ -157,7 +158,7 @@ func onlyUses(m *model.Model, call *ssa.CallCommon, v ssa.Value) bool {
 	}
 	if callee.Signature().Recv() == nil {
 		// A constructor wraps it, and the result is followed.
-		return known.Words(callee.Name())[0] == "new" && len(args) == 1
+		return known.Vocabulary{"new"}.In(cmp.Or(slices.Collect(known.Words(callee.Name()))...)) && len(args) == 1
 	}
 	return args[0] == v && !slices.ContainsFunc(args[1:], func(arg ssa.Value) bool {
 		isHook := code.IsFunc(arg.Type()) || code.Chan(arg.Type()) != nil || types.IsInterface(arg.Type())

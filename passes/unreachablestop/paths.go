@@ -32,7 +32,7 @@ func (s started) skippingReturn(m *model.Model) (leave *ssa.Return, skips bool) 
 			return ret, true
 		}
 		for side, next := range last.Block().Succs {
-			if next == s.call.Block() && !s.isExcused(last, side) && !s.isCarried() && len(s.custody.Stops) > 0 {
+			if next == s.call.Block() && !s.isExcused(last, side) && !s.isCarried() && (len(s.custody.Stops) > 0 || !s.custody.Released()) {
 				return nil, true
 			}
 			if !seen[next] && !s.isExcused(last, side) {
@@ -64,7 +64,8 @@ func halts(m *model.Model, instr ssa.Instruction) bool {
 	return m.Code.Summary(call.Common()).Effect == known.Exit || body != nil && len(code.Returns(body)) == 0
 }
 
-// isExcused reports whether one side of a branch shows that nothing was started, or repeats the test that led to the start.
+// isExcused reports whether one side of a branch shows that nothing was started or that it has ended,
+// or repeats the test that led to the start.
 func (s started) isExcused(instr ssa.Instruction, side int) bool {
 	branch, ok := instr.(*ssa.If)
 	if !ok {
@@ -72,7 +73,7 @@ func (s started) isExcused(instr ssa.Instruction, side int) bool {
 	}
 	subject, _, equal := code.Compared(branch.Cond)
 	isZero := equal == (side == 0)
-	if slices.Contains(s.custody.Aliases, subject) {
+	if slices.Contains(s.custody.Aliases, subject) || s.isStreamOpen(subject) {
 		return isZero
 	}
 	if s.isOwnOutcome(subject, branch) {
@@ -88,6 +89,20 @@ func (s started) isExcused(instr ssa.Instruction, side int) bool {
 		}
 	}
 	return false
+}
+
+// isStreamOpen reports whether v is the ok result of a range over the handle's results, which end when it has stopped itself.
+func (s started) isStreamOpen(v ssa.Value) bool {
+	ok, isExtract := v.(*ssa.Extract)
+	if !isExtract || ok.Index != 1 {
+		return false
+	}
+	receive, isReceive := ok.Tuple.(*ssa.UnOp)
+	if !isReceive {
+		return false
+	}
+	stream, _ := code.CallOf(receive.X)
+	return stream != nil && known.IsWatch(stream.Call.Value.Type()) && slices.Contains(s.custody.Aliases, stream.Call.Value)
 }
 
 func isSameTest(a, b ssa.Value) bool {

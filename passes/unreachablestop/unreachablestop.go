@@ -76,24 +76,26 @@ func lostHandle(m *model.Model, call ssa.CallInstruction) *report.Finding {
 		s.custody = m.Follow(s.handle, start.Stops)
 	}
 	isBound := start.Bound && m.IsBound(call)
+	leave, skips := s.skippingReturn(m)
 	switch {
 	case isBound && (len(s.custody.Stops) == 0 || cancelsOnReturn(m, call)):
 		return nil
 	case !s.custody.Released() && len(s.custody.Stores) > 0:
 		return s.forgotten(m, s.custody.Stores[0])
+	case !s.custody.Released() && !skips && s.handle != nil && known.IsWatch(s.handle.Type()):
+		return nil // it is read to its end
 	case !s.custody.Released():
 		finding := s.finding(m, "is never stopped", "call "+s.stop()+" when the work is over, with defer if that is here")
 		finding.Fix = s.fixDropped(m)
 		return finding
-	}
-	leave, skips := s.skippingReturn(m)
-	if skips && leave == nil {
+	case skips && leave == nil:
 		return s.finding(m, "is not stopped on one way round the loop", "call "+s.stop()+" before each continue")
-	}
-	if skips {
+	case skips:
 		finding := s.finding(m, "is not stopped on one path", "call "+s.stop()+" before that return, or defer it")
 		finding.Steps = []report.Step{{Pos: m.Start(leave.Pos()), Text: code.Outermost(call.Parent()).Name() + " returns here without calling " + s.stop()}}
 		finding.Fix = s.fixSkipped(m)
+		// What cleans up only at the end of its run gives a caller who fails before that nothing to call.
+		finding.Strict = len(start.Stops) > 0 && model.All(start.Stops, model.IsWorkName)
 		return finding
 	}
 	return s.overwrites(m)

@@ -136,6 +136,16 @@ func IsCopy(alloc *ssa.Alloc) bool {
 	return false
 }
 
+// IsResult reports whether alloc is a named result.
+func IsResult(alloc *ssa.Alloc) bool {
+	for result := range alloc.Parent().Signature.Results().Variables() {
+		if result.Pos() == alloc.Pos() {
+			return true
+		}
+	}
+	return false
+}
+
 func closureFunc(closure *ssa.MakeClosure) *ssa.Function {
 	fn, _ := closure.Fn.(*ssa.Function)
 	return fn

@@ -226,7 +226,7 @@ func (b *builder) step(f *Frame, instr ssa.Instruction, c cursor) cursor {
 		c.at.op.Value = instr.X
 	case *ssa.Store:
 		c.facts = f.stored(c.facts, instr.Addr, instr.Val)
-		if isStateWrite(instr) {
+		if isStateWrite(instr) || f.rewrites(instr) {
 			c = b.emit(c, f, instr, Store, instr.Addr)
 			c.at.op.Value = instr.Val
 		}

@@ -47,7 +47,9 @@ func (o *Object) localValues(alloc *ssa.Alloc, load ssa.Instruction) []ssa.Value
 	}
 	var stored []ssa.Value
 	for _, write := range writes.Later {
-		isState := alloc.Heap && (code.IsNil(write.Value) || isConstant(write.Value) && write.Instr.Block() != alloc.Block())
+		// A flag or an error that is written on some paths only may also still be zero.
+		mayBeZero := (isConstant(write.Value) || known.IsError(o.Type())) && write.Instr.Block() != alloc.Block()
+		isState := alloc.Heap && (code.IsNil(write.Value) || mayBeZero)
 		if write.Instr.Parent() != alloc.Parent() || write.Value == nil || isState {
 			return nil
 		}

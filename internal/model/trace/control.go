@@ -79,3 +79,30 @@ func (op *Op) BlocksOfRound() map[*ssa.BasicBlock]bool {
 	})
 	return blocks
 }
+
+// rulesOut reports whether op is a Spawn that happens only under a setting, and branch finds the opposite.
+func (op *Op) rulesOut(branch *Op) bool {
+	if op == nil || op.Kind != Spawn || branch.Kind != Branch {
+		return false
+	}
+	if op.Child.premises == nil {
+		op.Child.premises = append([]*Op{}, slices.DeleteFunc(op.Conditions(), func(cond *Op) bool {
+			return !cond.testsSetting() || !op.AlwaysAfter(cond.Is)
+		})...)
+	}
+	return slices.ContainsFunc(op.Child.premises, func(premise *Op) bool {
+		return premise.Test.Subject() == branch.Test.Subject() && premise.Test.IsZero() != branch.Test.IsZero()
+	})
+}
+
+// testsSetting reports whether op is a Branch on a boolean field that stays as it is while the thread runs.
+// No other thread may write one that is read without a lock.
+func (op *Op) testsSetting() bool {
+	if op.Kind != Branch {
+		return false
+	}
+	setting := op.Test.Subject()
+	return setting.Field != nil && code.IsBool(setting.Type()) && len(op.Held()) == 0 &&
+		!slices.ContainsFunc(op.Loops(), func(loop Loop) bool { return loop.Renews(setting) }) &&
+		!op.Thread.Has(func(write *Op) bool { return write.Kind == Store && write.Object.Holds(setting) })
+}

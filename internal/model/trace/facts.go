@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"go/constant"
 	"math"
 	"slices"
 
@@ -184,9 +185,35 @@ func (f *Frame) eval(fs facts, v ssa.Value) (value, bool) {
 		return f.eval(fs, v.X)
 	case *ssa.Call:
 		return nonZero, f.isFailure(v)
+	case *ssa.BinOp:
+		return f.compare(v)
 	}
 	_, isSentinel := code.Loaded(v).(*ssa.Global)
 	return nonZero, isSentinel && known.IsError(v.Type())
+}
+
+// compare decides a comparison of constants that a caller passes in, such as a mode or a name.
+func (f *Frame) compare(v *ssa.BinOp) (value, bool) {
+	x, y := f.constant(v.X), f.constant(v.Y)
+	if x == nil || y == nil || !code.IsBool(v.Type()) || x.Kind() != y.Kind() {
+		return 0, false
+	}
+	if constant.Compare(x, v.Op, y) {
+		return 1, true
+	}
+	return 0, true
+}
+
+func (f *Frame) constant(v ssa.Value) constant.Value {
+	switch v := v.(type) {
+	case *ssa.Const:
+		return v.Value
+	case *ssa.Parameter:
+		if f.args != nil {
+			return f.Caller.constant(f.args[slices.Index(f.Func.Params, v)])
+		}
+	}
+	return nil
 }
 
 // isFailure reports whether call returns an error that is surely not nil. That

@@ -12,6 +12,8 @@ type Path struct {
 	Avoid Match
 	// Keep, if set, must stay the same thing along the path: neither made anew nor replaced.
 	Keep *Object
+	// Until, if set, ends the path, so that a duty which only comes after it counts as skipped.
+	Until *Op
 }
 
 func (p Path) thread() *Thread {
@@ -42,18 +44,26 @@ func renews(o *Object) func(*node) bool {
 	}
 }
 
+// A nodeSet holds nodes of one thread.
+type nodeSet []uint64
+
+func newNodeSet(t *Thread) nodeSet { return make(nodeSet, t.size/64+1) }
+
+func (s nodeSet) has(n *node) bool { return s[n.id/64]&(1<<(n.id%64)) != 0 }
+func (s nodeSet) add(n *node)      { s[n.id/64] |= 1 << (n.id % 64) }
+
 // walk visits the nodes after the starts, nearest first, and goes on from those for which visit returns true.
 func walk(starts []*node, step func(*node) []*node, visit func(*node) bool) {
 	if len(starts) == 0 || !starts[0].thread.mayWalk() {
 		return
 	}
 	t := starts[0].thread
-	seen := make([]uint64, t.size/64+1)
+	seen := newNodeSet(t)
 	queue := slices.Clone(starts)
 	for i := 0; i < len(queue); i++ {
 		for _, n := range step(queue[i]) {
-			if word, bit := n.id/64, uint64(1)<<(n.id%64); seen[word]&bit == 0 {
-				seen[word] |= bit
+			if !seen.has(n) {
+				seen.add(n)
 				if visit(n) {
 					queue = append(queue, n)
 				}
@@ -85,7 +95,7 @@ func forward(n *node) []*node  { return n.next }
 func backward(n *node) []*node { return n.prev }
 
 func (p Path) passes(n *node) bool {
-	return n.op == nil || n.op.Kind != Hidden && (p.Avoid == nil || !p.Avoid(n.op))
+	return n.op == nil || n.op.Kind != Hidden && (p.Avoid == nil || !p.Avoid(n.op)) && n.op != p.Until && !p.From.rulesOut(n.op)
 }
 
 // To returns the nearest matching operation on any of the paths, or nil. A match need not be passable.
@@ -144,86 +154,4 @@ func (op *Op) AlwaysAfter(match Match) bool {
 		return always && (n.op == nil || n.op.Kind != Hidden && !match(n.op))
 	})
 	return always
-}
-
-// A Skip is a place where a thread loses its last chance to do something.
-type Skip struct {
-	// Turn is the branch or select arm that leads away, or the last operation that does it.
-	Turn *Op
-	// Leave is the return or break that follows, as far as there is one.
-	Leave *Op
-	// Done is how often the thread has done it by then, at least.
-	Done int
-}
-
-// Skips returns the places on the paths after which the thread can no longer
-// reach a duty, and goes on with its life rather than ending the process.
-// The paths may pass duties; set Avoid to prevent that.
-func (p Path) Skips(duty Match) []Skip {
-	renewed := renews(p.Keep)
-	hopeful := map[*node]bool{}
-	var duties []*node
-	for _, op := range p.thread().Ops {
-		if duty(op) {
-			duties = append(duties, op.nodes...)
-		}
-	}
-	walk(duties, backward, func(n *node) bool {
-		hopeful[n] = !renewed(n)
-		return hopeful[n]
-	})
-
-	var skips []Skip
-	seen := map[*node]bool{}
-	level := slices.Clone(p.starts())
-	for done := 0; len(level) > 0; done++ {
-		var nextLevel []*node
-		for i := 0; i < len(level); i++ {
-			at := level[i]
-			if !hopeful[at] {
-				turn := lastOp(at)
-				if leave, lives := livesOn(at, renewed); lives && turn != nil && !slices.ContainsFunc(skips, func(s Skip) bool { return s.Turn == turn }) {
-					skips = append(skips, Skip{Turn: turn, Leave: leave, Done: done})
-				}
-				continue
-			}
-			for _, n := range at.next {
-				if seen[n] || !p.passes(n) {
-					continue
-				}
-				if seen[n] = true; n.op != nil && duty(n.op) {
-					nextLevel = append(nextLevel, n)
-				} else {
-					level = append(level, n)
-				}
-			}
-		}
-		level = nextLevel
-	}
-	return skips
-}
-
-func lastOp(n *node) *Op {
-	for n.op == nil && len(n.prev) > 0 {
-		n = n.prev[0] // the first edge into a node comes from an older one
-	}
-	return n.op
-}
-
-// livesOn reports whether the thread can go on from a node to its end, to a
-// new round or to a wait, and returns the first return on the way.
-func livesOn(from *node, renewed func(*node) bool) (leave *Op, lives bool) {
-	var frame *Frame
-	if turn := lastOp(from); turn != nil {
-		frame = turn.Frame
-	}
-	lives = renewed(from)
-	walk([]*node{from}, forward, func(n *node) bool {
-		if n.op != nil && n.op.Kind == Return && leave == nil && frame.Within(n.op.Frame) {
-			leave = n.op
-		}
-		lives = lives || renewed(n) || n.op != nil && (n.op.Kind == Exit || n.op.Kind == Select || n.op.Kind == Recv)
-		return (!lives || leave == nil) && !renewed(n)
-	})
-	return leave, lives
 }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"go/types"
+	"math"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -21,6 +22,7 @@ const (
 	baseBudget     = 8000 // nodes for each entry
 	sketchBudget   = 1500
 	sketchDepth    = 4
+	nodesPerBlock  = 2  // at least: its start, and a branch or return
 	budgetPerBlock = 24 // and for each block of its own function and closures
 )
 
@@ -35,18 +37,19 @@ type Program struct {
 	// Refusals counts the walks that were refused for a budget. An answer is void if it rose meanwhile.
 	Refusals int
 
-	round    int
-	globals  *Frame
-	detached map[*ssa.Function]*Frame
-	closures map[*ssa.Function]*ssa.MakeClosure
-	initial  map[initialKey][]*ssa.Store
-	weights  map[*ssa.Function]weight
-	tested   map[*ssa.Function]map[ssa.Value]*usage
-	numbers  map[ssa.Value]int
-	laidOut  map[*ssa.Function]bool
-	called   map[*ssa.Function]bool // as a callback, by a thread that passes it to unseen code
-	partial  map[*ssa.Function]bool // has a call that was not followed
-	cutOff   []*ssa.Function
+	round      int
+	globals    *Frame
+	detached   map[*ssa.Function]*Frame
+	closures   map[*ssa.Function]*ssa.MakeClosure
+	initial    map[initialKey][]*ssa.Store
+	weights    map[*ssa.Function]weight
+	tested     map[*ssa.Function]map[ssa.Value]*usage
+	numbers    map[ssa.Value]int
+	expansions map[expansionKey]int
+	laidOut    map[*ssa.Function]bool
+	called     map[*ssa.Function]bool // as a callback, by a thread that passes it to unseen code
+	partial    map[*ssa.Function]bool // has a call that was not followed
+	cutOff     []*ssa.Function
 }
 
 type initialKey struct {
@@ -57,16 +60,17 @@ type initialKey struct {
 // New prepares to lay out the threads of a package.
 func New(pkg *code.Package, graph *flow.Graph) *Program {
 	p := &Program{
-		Code:     pkg,
-		Flow:     graph,
-		detached: map[*ssa.Function]*Frame{},
-		closures: map[*ssa.Function]*ssa.MakeClosure{},
-		initial:  map[initialKey][]*ssa.Store{},
-		tested:   map[*ssa.Function]map[ssa.Value]*usage{},
-		numbers:  map[ssa.Value]int{},
-		laidOut:  map[*ssa.Function]bool{},
-		partial:  map[*ssa.Function]bool{},
-		called:   map[*ssa.Function]bool{},
+		Code:       pkg,
+		Flow:       graph,
+		detached:   map[*ssa.Function]*Frame{},
+		closures:   map[*ssa.Function]*ssa.MakeClosure{},
+		initial:    map[initialKey][]*ssa.Store{},
+		tested:     map[*ssa.Function]map[ssa.Value]*usage{},
+		numbers:    map[ssa.Value]int{},
+		expansions: map[expansionKey]int{},
+		laidOut:    map[*ssa.Function]bool{},
+		partial:    map[*ssa.Function]bool{},
+		called:     map[*ssa.Function]bool{},
 	}
 	p.globals = &Frame{program: p, detached: true}
 	for _, fn := range pkg.Funcs {
@@ -143,6 +147,10 @@ func (p *Program) Lay(fn *ssa.Function) *Thread {
 	}
 	for _, depth := range depths {
 		b := &builder{program: p, maxDepth: depth, budget: baseBudget + budgetPerBlock*countBlocks(fn)}
+		if p.expansion(fn, depth) > b.budget {
+			p.skip(fn)
+			continue
+		}
 		entry := b.build(fn)
 		if b.budget < 0 {
 			p.skip(fn)
@@ -171,7 +179,7 @@ func (p *Program) skip(fn *ssa.Function) {
 	}
 }
 
-// RenewBudgets gives the next rule its own budget for walks, so that its findings do not depend on the other rules.
+// RenewBudgets gives every thread a full budget for walks.
 func (p *Program) RenewBudgets() { p.round++ }
 
 // Sketch lays out fn for a summary, quickly: it follows few calls, and returns nil if even that is too much.
@@ -181,6 +189,28 @@ func (p *Program) Sketch(fn *ssa.Function) *Thread {
 		return entry
 	}
 	return nil
+}
+
+type expansionKey struct {
+	fn    *ssa.Function
+	depth int
+}
+
+// expansion estimates the fewest nodes that fn needs when calls are followed to a depth, to save layouts that must fail.
+func (p *Program) expansion(fn *ssa.Function, depth int) int {
+	key := expansionKey{fn, depth}
+	nodes, ok := p.expansions[key]
+	if !ok {
+		nodes = nodesPerBlock * len(fn.Blocks)
+		for _, edge := range p.Flow.Calls.Nodes[fn].Out {
+			callee := edge.Callee.Func
+			if depth > 0 && callee != fn && p.Concurrent(callee) && edge.Site.Common().StaticCallee() != nil {
+				nodes = min(nodes+p.expansion(callee, depth-1), math.MaxInt32/2)
+			}
+		}
+		p.expansions[key] = nodes
+	}
+	return nodes
 }
 
 func countBlocks(fn *ssa.Function) int {

@@ -148,6 +148,9 @@ func (t *Test) classify(o *Object) []ssa.Value {
 		t.basis |= Failure
 		if isMessage(o.Value) {
 			t.basis |= Message
+		} else if t.recalls(o) {
+			t.basis |= State
+			t.reads = append(t.reads, o)
 		}
 		return nil
 	}
@@ -205,6 +208,20 @@ func (t *Test) classify(o *Object) []ssa.Value {
 		return operands
 	}
 	return nil
+}
+
+// recalls reports whether an error variable tells of what happened elsewhere, rather than of a failure just now:
+// another goroutine writes it, or a deferred call asks it which way the function took.
+func (t *Test) recalls(err *Object) bool {
+	variable, ok := err.Value.(*ssa.Alloc)
+	if !ok {
+		return false
+	}
+	if err.Writes().Shared && err.Frame.Thread == t.op.Thread {
+		return true
+	}
+	asksOnlyForFailure := err == t.Subject() && code.IsResult(variable)
+	return t.op.Deferred() && err.Frame != t.op.Frame && !asksOnlyForFailure && !t.Decided()
 }
 
 func (t *Test) classifyCall(o *Object, call *ssa.CallCommon) []ssa.Value {

@@ -47,6 +47,8 @@ type Thread struct {
 	walked  int // nodes, in this round
 	round   int
 	locks   map[*Op][]*Op
+	// premises are the tests of settings without which the thread is not started. It is nil until they are needed.
+	premises []*Op
 }
 
 // Parent returns the thread that starts t, or nil.
@@ -303,6 +305,16 @@ func (op *Op) Depth() int {
 func (op *Op) Deferred() bool {
 	for _, instr := range op.Sites() {
 		if _, ok := instr.(*ssa.Defer); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// InHook reports whether op is reached through a function that is kept in a field, and so is one of several that may be there.
+func (op *Op) InHook() bool {
+	for f := range op.Sites() {
+		if f.Site != nil && !f.Site.Common().IsInvoke() && f.Caller.Resolve(f.Site.Common().Value).Field != nil {
 			return true
 		}
 	}

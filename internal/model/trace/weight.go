@@ -116,3 +116,9 @@ func isStateWrite(store *ssa.Store) bool {
 	}
 	return !code.IsInitial(store)
 }
+
+// rewrites reports whether a loop repeats a store into a struct that was made before it.
+func (f *Frame) rewrites(store *ssa.Store) bool {
+	loop := f.program.Code.Shape(f.Func).LoopOf(store.Block())
+	return loop != nil && code.IsInitial(store) && !(Loop{f, loop}).Renews(f.Resolve(store.Addr))
+}

@@ -1,0 +1,112 @@
+package trace
+
+import (
+	"iter"
+	"slices"
+)
+
+// A Skip is a place where a thread loses its last chance to do something.
+type Skip struct {
+	// Turn is the branch or select arm that leads away, or the last operation that does it.
+	Turn *Op
+	// Leave is the return or break that follows, as far as there is one.
+	Leave *Op
+	// Done is how often the thread has done it by then, at least.
+	Done int
+}
+
+// Skips returns the places on the paths after which the thread can no longer
+// reach a duty, and goes on with its life rather than ending the process.
+// The paths may pass duties; set Avoid to prevent that.
+func (p Path) Skips(duty Match) []Skip {
+	var skips []Skip
+	for at, done := range p.losses(duty) {
+		turn := lastOp(at)
+		if turn == nil || slices.ContainsFunc(skips, func(s Skip) bool { return s.Turn == turn }) {
+			continue
+		}
+		if leave, lives := livesOn(at, turn.Frame, renews(p.Keep)); lives {
+			skips = append(skips, Skip{Turn: turn, Leave: leave, Done: done})
+		}
+	}
+	return skips
+}
+
+// Turns is a cheaper Skips, which does not look at what follows each turn. It may list one twice.
+func (p Path) Turns(duty Match) []*Op {
+	var turns []*Op
+	for at := range p.losses(duty) {
+		if turn := lastOp(at); turn != nil {
+			turns = append(turns, turn)
+		}
+	}
+	return turns
+}
+
+// losses yields the first nodes from which no duty can be reached, with the fewest duties on the way to each.
+func (p Path) losses(duty Match) iter.Seq2[*node, int] {
+	return func(yield func(*node, int) bool) {
+		hopeful, seen := p.leadingTo(duty), newNodeSet(p.thread())
+		for done, level := 0, slices.Clone(p.starts()); len(level) > 0; done++ {
+			var nextLevel []*node
+			for ; len(level) > 0; level = level[1:] {
+				if !hopeful.has(level[0]) {
+					if !yield(level[0], done) {
+						return
+					}
+					continue
+				}
+				for _, n := range level[0].next {
+					if seen.has(n) || !p.passes(n) {
+						continue
+					}
+					if seen.add(n); n.op != nil && duty(n.op) {
+						nextLevel = append(nextLevel, n)
+					} else {
+						level = append(level, n)
+					}
+				}
+			}
+			level = nextLevel
+		}
+	}
+}
+
+// leadingTo returns the nodes from which a matching operation can be reached while Keep stays the same, and before Until.
+func (p Path) leadingTo(match Match) nodeSet {
+	var goals []*node
+	for _, op := range p.thread().Ops {
+		if match(op) {
+			goals = append(goals, op.nodes...)
+		}
+	}
+	leading, renewed := newNodeSet(p.thread()), renews(p.Keep)
+	walk(goals, backward, func(n *node) bool {
+		if !renewed(n) && (n.op == nil || n.op != p.Until) {
+			leading.add(n)
+		}
+		return leading.has(n)
+	})
+	return leading
+}
+
+func lastOp(n *node) *Op {
+	for n.op == nil && len(n.prev) > 0 {
+		n = n.prev[0] // the first edge into a node comes from an older one
+	}
+	return n.op
+}
+
+// livesOn reports whether the thread can go on from a node to its end, to a
+// new round or to a wait, and returns the first return from frame on the way.
+func livesOn(from *node, frame *Frame, renewed func(*node) bool) (leave *Op, lives bool) {
+	lives = renewed(from)
+	walk([]*node{from}, forward, func(n *node) bool {
+		if n.op != nil && n.op.Kind == Return && leave == nil && frame.Within(n.op.Frame) {
+			leave = n.op
+		}
+		lives = lives || renewed(n) || n.op != nil && (n.op.Kind == Exit || n.op.Kind == Select || n.op.Kind == Recv)
+		return (!lives || leave == nil) && !renewed(n)
+	})
+	return leave, lives
+}
