@@ -41,7 +41,7 @@ func Name(fn *types.Func) string {
 
 // StartsIn reports whether the tables give the package a function of this name that starts something.
 func StartsIn(pkgPath, name string) bool {
-	for _, e := range modules[pkgPath] {
+	for _, e := range slices.Concat(standard[pkgPath], modules[pkgPath]) {
 		for pattern := range strings.FieldsSeq(e.patterns) {
 			if matched, _ := path.Match(pattern, name); matched && e.summary.Start != nil {
 				return true

@@ -34,7 +34,7 @@ func (m *Model) MostRuns(t *trace.Thread, ops []*trace.Op, o *trace.Object) Coun
 			links = append(links, op)
 		}
 	}
-	if t.Find(trace.OfKind(trace.Hidden)) != nil {
+	if t.Has(trace.OfKind(trace.Hidden)) {
 		return Count{Unbounded: true}
 	}
 	// Links that exclude each other share a slot, which is as large as the largest of them.

@@ -188,7 +188,7 @@ func (m *Model) MayRunOnce(op *trace.Op) bool {
 			return true // it stands in for what the panic has skipped
 		}
 		return guard.Kind == trace.Branch && slices.ContainsFunc(guard.Test.Reads(), func(read *trace.Object) bool {
-			return code.IsFlag(read.Type()) && op.Thread.Find(func(other *trace.Op) bool { return other.Kind == trace.Store && other.Object == read }) != nil
+			return code.IsFlag(read.Type()) && op.Thread.Has(func(other *trace.Op) bool { return other.Kind == trace.Store && other.Object == read })
 		})
 	})
 }

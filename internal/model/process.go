@@ -22,7 +22,7 @@ func (m *Model) OncePerProcess(op *trace.Op) bool {
 	if once := op.Once(); once != nil && once.Root().Value.Parent() == nil || m.InTest(op.Pos()) {
 		return true
 	}
-	for ; !(trace.Path{From: op}).Reaches(op); op = op.Thread.Spawn {
+	for ; !op.Repeats(); op = op.Thread.Spawn {
 		if op.Thread.Role == trace.Entry {
 			return m.isProcessEntry(op.Thread.Frame.Func)
 		}

@@ -129,7 +129,7 @@ func (m *Model) SignalArg(op *trace.Op) *trace.Object {
 func (m *Model) Enders(t *trace.Thread) []*trace.Op {
 	ends := func(op *trace.Op) bool { return m.Signal(op) != nil }
 	unsignalled := trace.Path{Thread: t, Avoid: ends}
-	if t.Find(trace.OfKind(trace.Hidden)) != nil || unsignalled.Ends() {
+	if t.Has(trace.OfKind(trace.Hidden)) || unsignalled.Ends() {
 		return nil
 	}
 	return unsignalled.All(ends)
@@ -162,7 +162,7 @@ func (m *Model) CanFireBefore(signal *trace.Object, op *trace.Op) bool {
 		if firer.Thread == op.Thread {
 			return (trace.Path{From: firer, Keep: op.Object}).Reaches(op)
 		}
-		isCopy := op.Thread.Find(func(own *trace.Op) bool { return own.Instr == firer.Instr }) != nil && firer.Thread.Root() != op.Thread.Root()
+		isCopy := op.Thread.Has(func(own *trace.Op) bool { return own.Instr == firer.Instr }) && firer.Thread.Root() != op.Thread.Root()
 		return firer.Kind != trace.Send && !isCopy && !firer.AlwaysAfter(m.Joins(op))
 	})
 }

@@ -29,11 +29,19 @@ func (m *Model) Spins(recv *trace.Op) bool {
 	if !atOnce(recv).Reaches(again) {
 		return false
 	}
+	// Leaving an inner loop ends the spin too, if the outer one waits.
+	leaves := func(op *trace.Op) bool {
+		onward := atOnce(op)
+		if op.Kind != trace.Branch || op.Frame != loops[0].Frame || loops[0].Contains(op.Target()) {
+			onward.Avoid = func(next *trace.Op) bool { return m.contradicts(next, recv) }
+		}
+		return !onward.Reaches(again)
+	}
 	round := atOnce(recv).All(func(op *trace.Op) bool {
 		return op != again && !m.contradicts(op, recv) && slices.ContainsFunc(loops, func(loop trace.Loop) bool { return loop.Has(op) })
 	})
 	return !slices.ContainsFunc(round, func(op *trace.Op) bool {
-		return op.Kind == trace.Hidden || !atOnce(op).Reaches(again) && m.mayChange(op, recv, round)
+		return op.Kind == trace.Hidden || leaves(op) && m.mayChange(op, recv, round)
 	})
 }
 

@@ -164,9 +164,10 @@ func (m *Model) stopOf(entry *trace.Thread, signals []*trace.Object) *known.Star
 
 // blocksInLoop reports whether a method does its work itself, for as long as that lasts.
 func blocksInLoop(entry *trace.Thread) bool {
-	return entry.Find(func(op *trace.Op) bool {
+	return entry.Has(func(op *trace.Op) bool {
 		return op.Frame == entry.Frame && slices.ContainsFunc(op.Loops(), func(loop trace.Loop) bool { return Trips(loop).Unbounded })
-	}) != nil
+	})
+
 }
 
 // IsWorkName reports whether a method that fires a signal does so as part of the work, not to end it.

@@ -57,8 +57,8 @@ func (m *Model) summariseParam(summary *known.Summary, entry *trace.Thread, i in
 		summary.Closes = append(summary.Closes, i)
 	}
 	isBareSend := func(op *trace.Op) bool { return does(trace.Send, ch)(op) && op.Select == nil }
-	if send := entry.Find(isBareSend); send != nil && entry.Find(does(trace.Recv, ch)) == nil && len(m.Guards(send)) == 0 {
-		summary.Sends = append(summary.Sends, known.Send{Param: i, Repeats: (trace.Path{From: send}).Reaches(send)})
+	if send := entry.Find(isBareSend); send != nil && !entry.Has(does(trace.Recv, ch)) && len(m.Guards(send)) == 0 {
+		summary.Sends = append(summary.Sends, known.Send{Param: i, Repeats: send.Repeats()})
 	}
 	if !m.IsSignal(ch) && slices.ContainsFunc(Filter(entry.Ops, does(trace.Recv, ch)), m.Spins) {
 		summary.Spins = append(summary.Spins, i)
@@ -78,8 +78,8 @@ func (m *Model) summariseStream(entry *trace.Thread) known.Stream {
 			if t == entry || send == nil {
 				continue
 			}
-			stream.Closed = stream.Closed || t.Find(does(trace.Close, ch)) != nil && (trace.Path{Thread: t, Avoid: m.WaitsForSignal}).Ends()
-			stream.Strands = stream.Strands || send.Select == nil && m.Capacity(ch).IsZero() && (trace.Path{From: send}).Reaches(send)
+			stream.Closed = stream.Closed || t.Has(does(trace.Close, ch)) && (trace.Path{Thread: t, Avoid: m.WaitsForSignal}).Ends()
+			stream.Strands = stream.Strands || send.Select == nil && m.Capacity(ch).IsZero() && send.Repeats()
 		}
 	}
 	return stream

@@ -58,6 +58,41 @@ func onSecondCall(m *model.Model, closing *trace.Op) *repeat {
 	return r
 }
 
+// besideOnce finds a stop function that keeps a Once for its work, and so expects more calls, but closes outside it.
+func besideOnce(m *model.Model, closing *trace.Op) *repeat {
+	f := closing.Frame
+	outlivesCall := func(o *trace.Object) bool {
+		home, _ := o.Definition()
+		return o.Field != nil && o.Root() == f.Receiver() || f.Func.Parent() != nil && home != f && home.Func == f.Func.Parent()
+	}
+	isStop := model.IsStopName(f.Func.Name()) || f.Func.Parent() != nil && closing.Thread.IsCallback() && closing.Thread.Frame == f
+	if !isStop || closing.Once() != nil || !outlivesCall(closing.Object) || isReplaced(closing) || len(m.Guards(closing)) > 0 {
+		return nil
+	}
+	for instr := range code.Instrs(f.Func) {
+		do, ok := instr.(*ssa.Call)
+		if !ok || m.Code.Summary(do.Common()).Effect != known.Once {
+			continue
+		}
+		// A Once that others use too may only stand for work that any of them does first.
+		if once := f.Resolve(do.Call.Args[0]); outlivesCall(once) && isUsedOnlyIn(m, once, f.Func) {
+			return &repeat{
+				first: closing, second: closing,
+				how:   "it is outside " + once.Name() + ", so a second call closes it again",
+				steps: []report.Step{{Pos: m.Start(do.Pos()), Text: "this shows that a second call is expected"}},
+			}
+		}
+	}
+	return nil
+}
+
+func isUsedOnlyIn(m *model.Model, o *trace.Object, fn *ssa.Function) bool {
+	if o.Field == nil {
+		return len(code.Uses(o.Value)) == 1
+	}
+	return model.All(m.Selections(o.Field), func(selection ssa.Value) bool { return selection.Parent() == fn })
+}
+
 // afterRestart finds a method that opens the only guard again, though the channel is made once.
 func (r repeat) afterRestart(m *model.Model, guards []*trace.Op) *repeat {
 	if len(guards) != 1 || guards[0].Kind != trace.Branch || r.second.Object.Writes().Changes() {
@@ -144,7 +179,7 @@ func unsetFlag(m *model.Model, closing *trace.Op, guards []*trace.Op) *trace.Op 
 		writes := func(op *trace.Op) bool {
 			return op.Kind == trace.Store && slices.Contains(guard.Test.Reads(), op.Object)
 		}
-		return len(closing.Before(writes, nil)) > 0 || (trace.Path{From: closing}).To(writes) != nil
+		return len(closing.Before(writes, nil)) > 0 || (trace.Path{From: closing}).Meets(writes)
 	}
 	i := slices.IndexFunc(guards, func(guard *trace.Op) bool {
 		return isInert(guard, closing) && guard.Test.IsZero() && isSetBesideClose(m, guard.Test.Subject(), closing.Object)
@@ -158,9 +193,10 @@ func unsetFlag(m *model.Model, closing *trace.Op, guards []*trace.Op) *trace.Op 
 // isSetBesideClose reports whether another close of the channel records itself in flag.
 func isSetBesideClose(m *model.Model, flag, ch *trace.Object) bool {
 	return slices.ContainsFunc(m.On(ch, trace.Close), func(other *trace.Op) bool {
-		return other.Thread.Find(func(op *trace.Op) bool {
+		return other.Thread.Has(func(op *trace.Op) bool {
 			return op.Kind == trace.Store && model.SameVariable(op.Object, flag) && op.Instr.Block() == other.Instr.Block()
-		}) != nil
+		})
+
 	})
 }
 

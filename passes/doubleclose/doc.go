@@ -34,6 +34,7 @@
 //   - two closes on one path, deferred or in a callee
 //   - a close in each of several goroutines, or in both a worker and its stop method
 //   - a method that sets a flag without testing it, or tests one without setting it
+//   - a stop function that has a Once for its other work, and closes outside it
 //   - a check that two concurrent callers can both pass, such as an atomic load
 //   - a start that can run again, when the channel is made only once
 //   - an unguarded close in the Stop of a Kubernetes watch, which may be called twice

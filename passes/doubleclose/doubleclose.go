@@ -23,7 +23,7 @@ func check(m *model.Model) []report.Finding {
 	var findings []report.Finding
 	// Two closes of one channel are one bug, which is reported at the first of them to be judged.
 	partners := map[token.Pos]bool{}
-	for _, judge := range []func(*model.Model, *trace.Op) *repeat{inSequence, inParallel, onSecondCall} {
+	for _, judge := range []func(*model.Model, *trace.Op) *repeat{inSequence, inParallel, besideOnce, onSecondCall} {
 		findings = append(findings, m.Judge(m.Ops(trace.Close), func(closing *trace.Op) *report.Finding {
 			if partners[closing.Pos()] || m.Recovers(closing) || needsToken(m, closing) {
 				return nil
@@ -96,7 +96,7 @@ func isGuard(m *model.Model, first, second *trace.Op) trace.Match {
 			return true // the function that closes is replaced
 		}
 		// The way round may also be barred by a test that comes after the first close.
-		return op.Kind == trace.Branch && op.Test.Basis()&trace.State != 0 && op.Opposite() != nil && !isInert(op, first) &&
+		return op.DependsOn(trace.State) && op.Opposite() != nil && !isInert(op, first) &&
 			!(trace.Path{From: op.Opposite(), Keep: second.Object}).Reaches(second)
 	})
 }
@@ -111,7 +111,7 @@ func isInert(guard, closing *trace.Op) bool {
 		return false
 	}
 	writes := func(op *trace.Op) bool { return op.Kind == trace.Store && model.SameVariable(op.Object, variable) }
-	return guard.Thread.Find(writes) == nil && closing.Thread.Find(writes) == nil
+	return !guard.Thread.Has(writes) && !closing.Thread.Has(writes)
 }
 
 func closesOf(m *model.Model, ch *trace.Object) []*trace.Op {

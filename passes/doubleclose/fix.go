@@ -60,7 +60,7 @@ func (r *repeat) dropRedundant(m *model.Model) *analysis.SuggestedFix {
 		if list, _ := e.Siblings(stmt); len(list) == 1 || !e.IsLast(stmt) {
 			return nil // something runs in between, or an empty block would be left
 		}
-		if (trace.Path{From: closing, Avoid: deferred.Is}).To(func(op *trace.Op) bool { return model.MayWait(op) || op.Kind == trace.Call }) != nil {
+		if (trace.Path{From: closing, Avoid: deferred.Is}).Meets(func(op *trace.Op) bool { return model.MayWait(op) || op.Kind == trace.Call }) {
 			return nil // another deferred call may need the channel closed first
 		}
 		e.Delete(stmt)
@@ -111,13 +111,14 @@ func (r *repeat) testFlag(m *model.Model) *analysis.SuggestedFix {
 }
 
 func isLocking(e *edit.Editor, t *trace.Thread, stmt ast.Stmt) bool {
-	return t.Find(func(op *trace.Op) bool {
+	return t.Has(func(op *trace.Op) bool {
 		if op.Kind != trace.Lock && (op.Kind != trace.Unlock || !op.Deferred()) {
 			return false
 		}
 		_, own := e.Call(op.Pos())
 		return own == stmt
-	}) != nil
+	})
+
 }
 
 // refusal returns the lines that end a repeated call after the locking statements, with the closing brace; or nil.

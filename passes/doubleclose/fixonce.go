@@ -42,7 +42,7 @@ func (r *repeat) mayMeanLast(m *model.Model) bool {
 	// A goroutine that always closes a channel, and never reads it, announces its end there.
 	announces := func(closing, other *trace.Op) bool {
 		reads := func(op *trace.Op) bool { return op.Kind == trace.Recv && op.Object.MayBe(closing.Object) }
-		return isInevitable(closing) && closing.Thread.Find(reads) == nil && other.Thread.Role == trace.Entry && other.Object.Maker() == nil
+		return isInevitable(closing) && !closing.Thread.Has(reads) && other.Thread.Role == trace.Entry && other.Object.Maker() == nil
 	}
 	return announces(r.first, r.second) || announces(r.second, r.first)
 }
@@ -72,13 +72,14 @@ func (r *repeat) isRestart(m *model.Model) bool {
 // repeatsMore reports whether the function of a close, which runs twice, does something else that works only once.
 func repeatsMore(m *model.Model, closing *trace.Op) bool {
 	f := closing.Frame
-	return closing.Thread.Find(func(op *trace.Op) bool {
+	return closing.Thread.Has(func(op *trace.Op) bool {
 		if op.Object == closing.Object || op.Once() != nil || !op.Frame.Within(f) || f == closing.Thread.Frame && closing.Object.Maker() != nil {
 			return false
 		}
 		isHandshake := (op.Kind == trace.Send || op.Kind == trace.Recv && !m.IsSignal(op.Object)) && op.Select == nil
 		return op.Kind == trace.Close || op.Kind == trace.Done || op.Kind == trace.Hidden || isHandshake
-	}) != nil
+	})
+
 }
 
 // onceForVariable declares the Once below a local channel.
@@ -175,7 +176,7 @@ func checkedFrom(m *model.Model, e *edit.Editor, closing *trace.Op, stmt ast.Stm
 			return !edit.Jumps(stmt) && !edit.Declares(stmt) && !edit.Has[*ast.DeferStmt](stmt, nil)
 		}
 		waits := func(op *trace.Op) bool { return model.MayWait(op) || op.Kind == trace.Lock || op.Kind == trace.Unlock }
-		if model.All(list[check+1:at], isPlain) && (trace.Path{From: guard, Avoid: closing.Is}).To(waits) == nil {
+		if model.All(list[check+1:at], isPlain) && !(trace.Path{From: guard, Avoid: closing.Is}).Meets(waits) {
 			return list[check+1]
 		}
 	}

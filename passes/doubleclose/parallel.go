@@ -37,7 +37,7 @@ func inParallel(m *model.Model, second *trace.Op) *repeat {
 // isReplaced reports whether the channel's variable is written next to the close.
 func isReplaced(closing *trace.Op) bool {
 	for t := closing.Thread; t != nil; t = t.Parent() {
-		if t.Find(func(op *trace.Op) bool { return op.Kind == trace.Store && op.Object.Holds(closing.Object) }) != nil {
+		if t.Has(func(op *trace.Op) bool { return op.Kind == trace.Store && op.Object.Holds(closing.Object) }) {
 			return true
 		}
 	}
@@ -54,7 +54,7 @@ func bothRun(m *model.Model, a, b *trace.Op) bool {
 	follows := func(x, y *trace.Op) bool {
 		return (trace.Path{From: x, Keep: a.Object, Avoid: func(op *trace.Op) bool {
 			// A thread that hears from the other may have learnt that it did not close the channel.
-			return op.Kind == trace.Branch && op.Test.Basis()&(trace.Message|trace.State) != 0 && slices.Contains(y.Conditions(), op)
+			return op.DependsOn((trace.Message | trace.State)) && slices.Contains(y.Conditions(), op)
 		}}).Reaches(y)
 	}
 	if a.Thread.Role == trace.Callback || b.Thread.Role == trace.Callback {
@@ -103,9 +103,9 @@ func isRacy(m *model.Model, guard *trace.Op, ch *trace.Object) bool {
 		return probed.MayBe(ch)
 	}
 	subject := guard.Test.Subject()
-	if guard.Thread.Find(func(op *trace.Op) bool {
+	if guard.Thread.Has(func(op *trace.Op) bool {
 		return op.Kind == trace.Store && op.Object == subject && !model.All(op.Held(), model.IsReadLock) && !(trace.Path{From: guard}).Reaches(op)
-	}) != nil {
+	}) {
 		return false // the flag was read and claimed under a lock, and is only tested later
 	}
 	return subject.IsVariable() && (code.IsBool(subject.Type()) || known.Is(subject.Type(), "sync/atomic", "Bool"))

@@ -97,13 +97,13 @@ func rescues(send, done *trace.Op) bool {
 	triedFirst := func(cond *trace.Op) bool {
 		return cond.Kind == trace.Default && slices.ContainsFunc(cond.Rivals(), resends)
 	}
-	if (trace.Path{From: done}).To(resends) != nil || slices.ContainsFunc(send.Conditions(), triedFirst) {
+	if (trace.Path{From: done}).Meets(resends) || slices.ContainsFunc(send.Conditions(), triedFirst) {
 		return true
 	}
 	// A result that only the Done arm returns tells the caller that the value did not go out.
 	returns := func(op *trace.Op) bool { return op.Kind == trace.Return && op.Frame == send.Frame }
 	afterSend := (trace.Path{From: send, Avoid: returns}).All(func(*trace.Op) bool { return true })
-	return (trace.Path{From: done, Avoid: model.Either(returns, model.Among(afterSend))}).To(func(op *trace.Op) bool {
+	return (trace.Path{From: done, Avoid: model.Either(returns, model.Among(afterSend))}).Meets(func(op *trace.Op) bool {
 		if slices.Contains(afterSend, op) {
 			return false
 		}
@@ -111,7 +111,8 @@ func rescues(send, done *trace.Op) bool {
 			return len(ret.Results) > 0 && !model.All(ret.Results, code.IsNil)
 		}
 		return op.Kind == trace.Store || op.Kind == trace.Send || op.Kind == trace.Close && !op.Deferred() || op.Kind == trace.Call || op.Kind == trace.Halt
-	}) != nil
+	})
+
 }
 
 // outlasts reports whether reader goes on reading after signal has fired, and does not look at the signal itself.
@@ -120,7 +121,7 @@ func outlasts(m *model.Model, reader *trace.Op, signal *trace.Object) bool {
 		seen := cmp.Or(m.Notices(op), m.Probed(op))
 		return seen != nil && m.Related(seen, signal)
 	}
-	if slices.ContainsFunc(reader.Rivals(), watches) || (trace.Path{From: reader}).To(watches) != nil || m.ReportsEnd(reader, signal) {
+	if slices.ContainsFunc(reader.Rivals(), watches) || (trace.Path{From: reader}).Meets(watches) || m.ReportsEnd(reader, signal) {
 		return false
 	}
 	if reader.Select != nil && len(reader.Loops()) == 0 && reader.Blocks() {

@@ -41,14 +41,15 @@ func acceptsAfterStop(m *model.Model, send, done *trace.Op) *report.Finding {
 
 // rechecks reports whether the thread looks at the signal again after the send, before anything else can block.
 func rechecks(m *model.Model, send, done *trace.Op) bool {
-	return (trace.Path{From: send, Avoid: model.Either(send.Select.Is, trace.OfKind(trace.Spawn))}).To(func(op *trace.Op) bool {
+	return (trace.Path{From: send, Avoid: model.Either(send.Select.Is, trace.OfKind(trace.Spawn))}).Meets(func(op *trace.Op) bool {
 		seen := m.Notices(op)
 		return seen != nil && m.Ends(done.Object, seen) && (op.Frame == send.Frame || op.Kind == trace.Recv)
-	}) != nil
+	})
+
 }
 
 func awaitsReply(m *model.Model, send *trace.Op) bool {
-	return (trace.Path{From: send}).To(func(op *trace.Op) bool { return op.Kind == trace.Recv && !m.IsSignal(op.Object) }) != nil
+	return (trace.Path{From: send}).Meets(func(op *trace.Op) bool { return op.Kind == trace.Recv && !m.IsSignal(op.Object) })
 }
 
 // isSemaphore reports whether the channel carries nothing, and is emptied by the side that fills it.

@@ -41,7 +41,8 @@
 //		return nil
 //	}
 //
-// A flag is a struct field: a bool, an atomic or an enumerated state. Also reported:
+// A flag is a bool, an atomic or an enumerated state: a private field, or a package
+// variable with a name like started. Also reported:
 //   - a flag that a method with a value receiver sets on its copy
 //   - a flag that only the new goroutine sets, too late for a second call
 //   - a flag that one path starts the work without setting
@@ -51,10 +52,10 @@
 //
 // The rule stays silent for options and test hooks, for a flag that code out of
 // sight may write, and for one that says that the work is ready, not that it has
-// begun. It does not look at package variables.
+// begun.
 //
 // Other fixes turn an atomic load into a CompareAndSwap, move the write out of
 // the goroutine, or give the method a pointer receiver. None is offered if it is
 // unclear what to write or which method should write it, if the write would add
-// a data race, or for a flag that is set only after the work.
+// a data race, for a package variable, or for a flag that is set only after the work.
 package startedflag

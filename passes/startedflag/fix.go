@@ -31,6 +31,9 @@ func newRepair(m *model.Model, f *flag, g guard, example *trace.Op) *repair {
 	if equal != (number == 0) {
 		return nil // the write belongs in some other method
 	}
+	if !f.field.IsField() {
+		return nil // a file for another platform, or a test, may be what writes it
+	}
 	if slices.ContainsFunc(g.open.Held(), model.IsReadLock) {
 		return nil // a write needs the other lock
 	}
@@ -103,7 +106,7 @@ var begunWords = known.Vocabulary{"started", "running", "launched", "begun", "se
 // recordsAction reports whether the state that shuts the guard is brought about by what the guard lets through,
 // and not by some other method: a Start may test "stopped", and an Add may test "started".
 func (r *repair) recordsAction() bool {
-	state, method := r.f.field.Name()+"_"+r.value, r.g.open.Thread.Frame.Func
+	state, method := r.f.field.Name()+"_"+r.value, r.g.method()
 	if r.g.action != nil && isStop(r.g.action) || r.g.action == nil && model.IsStopName(method.Name()) {
 		return model.IsStopName(method.Name()) && !begunWords.In(state)
 	}
@@ -111,11 +114,10 @@ func (r *repair) recordsAction() bool {
 		return false
 	}
 	owner := model.ReceiverType(method)
-	if known.StartWords.In(method.Name()) {
-		return begunWords.In(state) || len(r.f.writes.Later) > 0 || len(r.m.Stoppers(owner)) == 0
-	}
-	hasStart := owner == nil || slices.ContainsFunc(slices.Collect(owner.Methods()), func(other *types.Func) bool { return known.StartWords.In(other.Name()) })
-	return r.g.action != nil && !hasStart && (begunWords.In(state) || len(r.f.writes.Later) > 0 || len(r.m.Stoppers(owner)) == 0)
+	isStart := func(fn *types.Func) bool { return known.StartWords.In(fn.Name()) }
+	isOnlyStart := r.g.action != nil && owner != nil && !slices.ContainsFunc(slices.Collect(owner.Methods()), isStart)
+	mayBeForStop := !begunWords.In(state) && len(r.f.writes.Later) == 0 && len(r.m.Stoppers(owner)) > 0
+	return (known.StartWords.In(method.Name()) || isOnlyStart) && !mayBeForStop
 }
 
 // needsClearing reports whether the flag stands for a state that passes, and nothing would ever clear it.
@@ -159,10 +161,11 @@ func (r *repair) remove(set *trace.Op) {
 	}
 	r.Delete(stmt)
 	locksAt := func(kind trace.Kind, j int) bool {
-		return set.Thread.Find(func(op *trace.Op) bool {
+		return set.Thread.Has(func(op *trace.Op) bool {
 			_, stmt := r.Call(op.Pos())
 			return op.Kind == kind && !op.Deferred() && stmt == list[j]
-		}) != nil
+		})
+
 	}
 	if i > 0 && i+1 < len(list) && locksAt(trace.Lock, i-1) && locksAt(trace.Unlock, i+1) {
 		r.Delete(list[i-1])

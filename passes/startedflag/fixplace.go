@@ -20,7 +20,7 @@ import (
 // The write comes after whatever can still fail, so that a failed start may be tried again.
 func (r *repair) claim() bool {
 	open := trace.Path{From: r.g.open}
-	if open.To(r.testsFlag) != nil {
+	if open.Meets(r.testsFlag) {
 		return false // the start itself would then be refused
 	}
 	list, first, isInside := r.guarded(r.actions())
@@ -40,9 +40,9 @@ func (r *repair) claim() bool {
 	for at > 0 && !edit.Returns(list[at-1]) {
 		at--
 	}
-	if open.To(func(op *trace.Op) bool {
+	if open.Meets(func(op *trace.Op) bool {
 		return op.Kind == trace.Unlock && !op.Deferred() && r.unlocksAmong(list[:at], op)
-	}) != nil {
+	}) {
 		return false // the guard's lock is gone by then
 	}
 	write := r.write(r.g.open.Frame, list[at].Pos())
@@ -70,7 +70,7 @@ func (r *repair) actions() []*trace.Op {
 	switch {
 	case r.g.action == nil:
 		return model.Filter(open.All(trace.OfKind(trace.Call)), func(call *trace.Op) bool {
-			return (trace.Path{From: call}).To(trace.OfKind(trace.Branch)) == nil
+			return !(trace.Path{From: call}).Meets(trace.OfKind(trace.Branch))
 		})
 	case isLaunch(r.g.action):
 		return open.All(isLaunch)
@@ -84,7 +84,7 @@ func (r *repair) testsFlag(op *trace.Op) bool {
 
 func (r *repair) unlocksAmong(list []ast.Stmt, unlock *trace.Op) bool {
 	isGuards := slices.ContainsFunc(r.g.open.Held(), func(lock *trace.Op) bool { return lock.Object == unlock.Object })
-	return isGuards && edit.IndexOf(list, unlock) >= 0 && (trace.Path{From: unlock}).To(model.Among(r.actions())) != nil
+	return isGuards && edit.IndexOf(list, unlock) >= 0 && (trace.Path{From: unlock}).Meets(model.Among(r.actions()))
 }
 
 // guarded returns the statements that the guard lets through, the index of the first that leads
@@ -133,7 +133,7 @@ func (r *repair) setAtLaunch(spawn *trace.Op) bool {
 		return op.AlwaysAfter(func(other *trace.Op) bool { return other.Instr == r.g.open.Instr }) &&
 			(len(r.g.open.Held()) == 0 || model.SharedLock(op, r.g.open) != nil)
 	}
-	if !r.isWritable() || !model.All(r.m.Copies(spawn), isGuarded) || (trace.Path{From: spawn}).To(r.testsFlag) != nil {
+	if !r.isWritable() || !model.All(r.m.Copies(spawn), isGuarded) || (trace.Path{From: spawn}).Meets(r.testsFlag) {
 		return false
 	}
 	stmt := r.Statement(spawn.Pos())

@@ -77,7 +77,7 @@ func fixUnstarted(m *model.Model, recv *trace.Op, firers []*trace.Op, turn *trac
 func deferAll(m *model.Model, reported token.Pos, ops []*trace.Op) *analysis.SuggestedFix {
 	e, t := edit.New(m, reported), ops[0].Thread
 	_, body := e.Func(ops[0].Pos())
-	if t.Find(func(op *trace.Op) bool { return op.Kind == trace.Hidden || op.Deferred() && model.MayWait(op) }) != nil {
+	if t.Has(func(op *trace.Op) bool { return op.Kind == trace.Hidden || op.Deferred() && model.MayWait(op) }) {
 		return nil // a deferred call may wait for what now comes after it
 	}
 	var text string

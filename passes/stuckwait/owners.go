@@ -81,7 +81,7 @@ func skippedClose(m *model.Model, closing *trace.Op) *report.Finding {
 	}
 	s, ok := skip(m, t, model.Among(closes), nil)
 	// A consumer that has cancelled, or that is sent an error, need not wait for the close.
-	if !ok || s.Leave == nil || m.WaitsForSignal(s.Turn) || (trace.Path{From: s.Turn}).To(trace.OfKind(trace.Send)) != nil ||
+	if !ok || s.Leave == nil || m.WaitsForSignal(s.Turn) || (trace.Path{From: s.Turn}).Meets(trace.OfKind(trace.Send)) ||
 		s.Turn.Kind == trace.Branch && s.Turn.Test.Context() != nil {
 		return nil
 	}
@@ -99,9 +99,9 @@ func skippedClose(m *model.Model, closing *trace.Op) *report.Finding {
 // endlessLoop reports a goroutine with no way out, whose owner has a method to stop it.
 func endlessLoop(m *model.Model, spawn *trace.Op) *report.Finding {
 	t := spawn.Child
-	if t.Role != trace.Goroutine || t.Frame == nil || t.Frame.Receiver() == nil || t.Find(func(op *trace.Op) bool {
+	if t.Role != trace.Goroutine || t.Frame == nil || t.Frame.Receiver() == nil || t.Has(func(op *trace.Op) bool {
 		return op.Kind == trace.Exit || op.Kind == trace.Halt || op.Kind == trace.Hidden || m.Notices(op) != nil || op.Kind == trace.Recv && stoppedClock(m, op) != nil
-	}) != nil {
+	}) {
 		return nil
 	}
 	stoppers := m.Stoppers(model.ThreadOwner(t))

@@ -37,7 +37,7 @@ func fixSelect(m *model.Model, s *model.Stranding) *analysis.SuggestedFix {
 		lines = append(lines, "\treturn")
 	case after.Reaches(send):
 		return nil // the loop must be left, and a return would skip something
-	case after.To(model.MayWait) != nil || !e.IsLast(stmt) || hasResults(send):
+	case after.Meets(model.MayWait) || !e.IsLast(stmt) || hasResults(send):
 		return nil // what follows may count on the value having been taken
 	}
 	e.Insert(stmt.Pos(), e.Lines(stmt, "select {", "case "))
@@ -124,11 +124,11 @@ func leavesOnlyOn(m *model.Model, s *model.Stranding, signal *trace.Object) bool
 	stays := trace.Path{From: s.Send.Thread.SpawnIn(reader.Thread), Thread: reader.Thread, Avoid: func(op *trace.Op) bool {
 		return isSignal(op) || m.Notices(op) == reader.Object || isSingle && isRead(op)
 	}}
-	if stays.To(model.Either(trace.OfKind(trace.Exit), trace.OfKind(trace.Wait), trace.OfKind(trace.Hidden))) != nil {
+	if stays.Meets(model.Either(trace.OfKind(trace.Exit), trace.OfKind(trace.Wait), trace.OfKind(trace.Hidden))) {
 		return false
 	}
 	return !slices.ContainsFunc(model.Filter(reader.Thread.Ops, isSignal), func(op *trace.Op) bool {
-		return (trace.Path{From: op, Keep: reader.Object}).To(isRead) != nil
+		return (trace.Path{From: op, Keep: reader.Object}).Meets(isRead)
 	})
 }
 
@@ -143,9 +143,10 @@ func canReturn(e *edit.Editor, send *trace.Op, stmt ast.Stmt) bool {
 	if edit.IndexOf(body.List, send) != len(body.List)-1 {
 		return false
 	}
-	return (trace.Path{From: send}).To(func(op *trace.Op) bool {
+	return !(trace.Path{From: send}).Meets(func(op *trace.Op) bool {
 		return !op.Deferred() && (op.Kind == trace.Unlock || op.Kind == trace.Done || op.Kind == trace.Close || op.Kind == trace.Cancel || op.Kind == trace.Hidden)
-	}) == nil
+	})
+
 }
 
 func hasResults(op *trace.Op) bool { return op.Frame.Func.Signature.Results().Len() > 0 }

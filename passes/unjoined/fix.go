@@ -71,13 +71,14 @@ func joinAfter(m *model.Model, cue *trace.Op) *trace.Op {
 
 // isOnlySignal reports whether the other workers of the function, which may come to share the group, end no later than this one.
 func isOnlySignal(m *model.Model, w worker, wait *trace.Op) bool {
-	return wait.Thread.Find(func(op *trace.Op) bool {
+	return !wait.Thread.Has(func(op *trace.Op) bool {
 		if op.Kind != trace.Spawn || op.Frame != wait.Frame {
 			return false
 		}
 		others := workers(m, op.Child)
 		return len(others) > 0 && others[0].signal != w.signal && !slices.Contains(m.Lineage(others[0].signal), wait.Object)
-	}) == nil
+	})
+
 }
 
 // fixStopper counts the worker in a new field of its owner, for which the stop method waits.
@@ -139,8 +140,8 @@ func (w worker) isWorthJoining(cue *trace.Op) bool {
 	tearsDown := func(op *trace.Op) bool {
 		return op.Kind == trace.Call && op.Callee() != nil && model.IsStopName(op.Callee().Name())
 	}
-	cleansUp := w.notice.Kind != trace.Call && (trace.Path{From: w.notice}).To(isCleanup) != nil
-	return cleansUp || w.notice.Select != nil && len(w.notice.Loops()) > 0 && (trace.Path{From: cue}).To(tearsDown) != nil
+	cleansUp := w.notice.Kind != trace.Call && (trace.Path{From: w.notice}).Meets(isCleanup)
+	return cleansUp || w.notice.Select != nil && len(w.notice.Loops()) > 0 && (trace.Path{From: cue}).Meets(tearsDown)
 }
 
 // blockingWords name a call that may wait until something else is closed.
@@ -170,5 +171,5 @@ func (w worker) isSureToEnd(m *model.Model, at *trace.Op) bool {
 			return sees(other) || m.Probed(other) == w.signal || slices.ContainsFunc(other.Arms, sees)
 		}}).Reaches(op)
 	}
-	return w.thread.Find(model.Either(isObstacle, goesRound)) == nil && (trace.Path{From: w.notice}).Ends()
+	return !w.thread.Has(model.Either(isObstacle, goesRound)) && (trace.Path{From: w.notice}).Ends()
 }

@@ -41,8 +41,8 @@
 //	}
 //
 // The rule also follows handles: what is returned by a constructor that starts a
-// goroutine, by a known library (event broadcasters, work queues, watches, gRPC
-// connections and others), or by the START of a lifecyclelint:pair directive.
+// goroutine, by a known library (event broadcasters, work queues, watches, sql.DB,
+// gRPC connections and others), or by the START of a lifecyclelint:pair directive.
 // Also reported:
 //   - a handle that is never stopped, or not on one path or one way round a loop
 //   - a handle in a field that nothing stops, or that is overwritten while it runs
@@ -55,9 +55,9 @@
 // request handler; and an early return that drops what only its own Run stops.
 //
 // The rule stays silent once a handle is returned, sent, or given to code that may
-// stop it, and for a watch that is read until its channel closes.
-// It leaves a cancel function that one path skips to go vet's lostcancel.
-// It does not ask for timers and tickers to be stopped, since Go collects them.
+// stop it, and once its results have run out or its Done channel has fired. It
+// leaves a cancel function that one path skips to go vet's lostcancel. It does not
+// ask for timers and tickers to be stopped, since Go collects them.
 //
 // Other fixes add the stop before each failing return, to the owner's stop method,
 // or before the field is overwritten. None is offered if the work may be meant to

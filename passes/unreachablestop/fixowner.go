@@ -64,7 +64,7 @@ func teardown(m *model.Model, e *edit.Editor, list []ast.Stmt, stopper *trace.Th
 	}
 	stmt := e.Statement(first.Pos())
 	siblings, i := e.Siblings(stmt)
-	if stmt != list[at] && at+1 < len(list) && stopper.Find(model.MayWait) != nil {
+	if stmt != list[at] && at+1 < len(list) && stopper.Has(model.MayWait) {
 		return nil, false // what is waited for afterwards may still use it
 	}
 	return siblings[i:], true
@@ -73,9 +73,10 @@ func teardown(m *model.Model, e *edit.Editor, list []ast.Stmt, stopper *trace.Th
 // mayRepeat reports whether a second call of the stop is harmless, or the stopper cannot be called twice as it is.
 func (s started) mayRepeat(m *model.Model, field *types.Var, stopper *trace.Thread) bool {
 	closesBare := func(t *trace.Thread) bool {
-		return t.Find(func(op *trace.Op) bool {
+		return t.Has(func(op *trace.Op) bool {
 			return (op.Kind == trace.Close || op.Kind == trace.Send && op.Select == nil) && op.Once() == nil && len(m.Guards(op)) == 0
-		}) != nil
+		})
+
 	}
 	stopsLike := func(op *trace.Op) bool {
 		return op.Kind == trace.Call && op.Object != nil && op.Callee().Name() == s.stop() && types.Identical(op.Object.Type(), field.Type())
@@ -84,7 +85,7 @@ func (s started) mayRepeat(m *model.Model, field *types.Var, stopper *trace.Thre
 		return true
 	}
 	own := m.Stoppers(known.Named(field.Type()))
-	return closesBare(stopper) || stopper.Find(stopsLike) != nil || len(own) > 0 && !slices.ContainsFunc(own, closesBare)
+	return closesBare(stopper) || stopper.Has(stopsLike) || len(own) > 0 && !slices.ContainsFunc(own, closesBare)
 }
 
 // guarded returns the lines that stop a field, behind a nil test unless it is always set.

@@ -34,7 +34,7 @@ func fixOrphan(m *model.Model, op *trace.Op, signals []*trace.Object) *analysis.
 	isOther := func(other *trace.Op) bool {
 		return other.Kind == trace.Spawn && other.Frame == op.Frame && other != op && !slices.Contains(other.Args(), signals[0])
 	}
-	if op.Thread.Find(isOther) != nil {
+	if op.Thread.Has(isOther) {
 		return nil // another goroutine may need it
 	}
 	e.After(declaration, "defer close("+ch.Name()+")")
@@ -59,9 +59,10 @@ func fixUnclosed(m *model.Model, op *trace.Op, firers []*trace.Op) *analysis.Sug
 	}
 	isFinal := func(firer *trace.Op) bool {
 		list, _ := e.Siblings(e.Statement(firer.Pos()))
-		return len(list) > 1 && e.IsLast(e.Statement(firer.Pos())) && (trace.Path{From: firer}).To(func(next *trace.Op) bool {
+		return len(list) > 1 && e.IsLast(e.Statement(firer.Pos())) && !(trace.Path{From: firer}).Meets(func(next *trace.Op) bool {
 			return next.Frame.Within(op.Frame) && model.MayWait(next)
-		}) == nil
+		})
+
 	}
 	unclosed := trace.Path{From: op, Avoid: model.Among(firers)}
 	leaves := unclosed.All(func(other *trace.Op) bool { return other.Kind == trace.Return && other.Frame == op.Frame })

@@ -71,9 +71,9 @@ func (s started) isExcused(instr ssa.Instruction, side int) bool {
 	if !ok {
 		return false
 	}
-	subject, _, equal := code.Compared(branch.Cond)
+	subject, number, equal := code.Compared(branch.Cond)
 	isZero := equal == (side == 0)
-	if slices.Contains(s.custody.Aliases, subject) || s.isStreamOpen(subject) {
+	if slices.Contains(s.custody.Aliases, subject) || s.findsEnd(subject, number) {
 		return isZero
 	}
 	if s.isOwnOutcome(subject, branch) {
@@ -91,18 +91,33 @@ func (s started) isExcused(instr ssa.Instruction, side int) bool {
 	return false
 }
 
-// isStreamOpen reports whether v is the ok result of a range over the handle's results, which end when it has stopped itself.
-func (s started) isStreamOpen(v ssa.Value) bool {
-	ok, isExtract := v.(*ssa.Extract)
-	if !isExtract || ok.Index != 1 {
+// findsEnd reports whether (v == number) shows that the handle has stopped itself:
+// a range over its results is over, or a select has received from its Done channel.
+func (s started) findsEnd(v ssa.Value, number int64) bool {
+	result, ok := v.(*ssa.Extract)
+	if !ok {
 		return false
 	}
-	receive, isReceive := ok.Tuple.(*ssa.UnOp)
-	if !isReceive {
-		return false
+	switch wait := result.Tuple.(type) {
+	case *ssa.UnOp:
+		return result.Index == 1 && s.methodOf(wait.X) == "ResultChan"
+	case *ssa.Select:
+		return result.Index == 0 && number >= 0 && known.SignalWords.In(s.methodOf(wait.States[number].Chan))
 	}
-	stream, _ := code.CallOf(receive.X)
-	return stream != nil && known.IsWatch(stream.Call.Value.Type()) && slices.Contains(s.custody.Aliases, stream.Call.Value)
+	return false
+}
+
+// methodOf returns the name of the handle's method that returned v, or "".
+func (s started) methodOf(v ssa.Value) string {
+	call, _ := code.CallOf(v)
+	if call == nil {
+		return ""
+	}
+	method, args := code.Callee(call.Common()), code.Args(call.Common())
+	if method == nil || len(args) != 1 || !slices.Contains(s.custody.Aliases, args[0]) {
+		return ""
+	}
+	return method.Name()
 }
 
 func isSameTest(a, b ssa.Value) bool {

@@ -144,7 +144,7 @@ func skippedWatchStop(m *model.Model, op *trace.Op) *report.Finding {
 		return nil
 	}
 	for _, skip := range (trace.Path{From: op, Avoid: isStop}).Skips(isStop) {
-		if turn := skip.Turn; turn.Kind == trace.Branch && turn.Test.Basis()&trace.Failure != 0 && skip.Leave != nil {
+		if turn := skip.Turn; turn.DependsOn(trace.Failure) && skip.Leave != nil {
 			return &report.Finding{
 				Pos:     m.At(skip.Leave),
 				Message: fmt.Sprintf("%s is not stopped before this return, as it is before the others, so its goroutine leaks", m.Name(op)),
@@ -164,9 +164,9 @@ func deferredForever(m *model.Model, deferred *trace.Op) *report.Finding {
 	}
 	after := trace.Path{From: deferred, Avoid: func(op *trace.Op) bool { return op.Kind == trace.Return && op.Frame == f }}
 	forever := after.To(func(op *trace.Op) bool { return op.Kind == trace.Select && len(op.Arms) == 0 })
-	if forever == nil && after.To(func(op *trace.Op) bool {
+	if forever == nil && after.Meets(func(op *trace.Op) bool {
 		return op.Kind == trace.Return && op.Frame == f || op.Kind == trace.Hidden || op.Kind == trace.Halt || m.Notices(op) != nil
-	}) != nil {
+	}) {
 		return nil
 	}
 	isEarlierStop := func(op *trace.Op) bool { return op.Kind == trace.Defer && op.Frame == f && stops(op) }

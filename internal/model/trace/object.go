@@ -187,6 +187,15 @@ func (o *Object) IsVariable() bool {
 	return false
 }
 
+// Variable returns the field or package variable that o is, or nil.
+func (o *Object) Variable() *types.Var {
+	if global, ok := o.Value.(*ssa.Global); ok {
+		variable, _ := global.Object().(*types.Var)
+		return variable
+	}
+	return o.Field
+}
+
 // Type returns the type of o, or of its content if it is a variable.
 func (o *Object) Type() types.Type {
 	switch {

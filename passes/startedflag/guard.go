@@ -1,0 +1,149 @@
+package startedflag
+
+import (
+	"go/types"
+	"slices"
+	"strconv"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// A guard is a test of a flag.
+type guard struct {
+	// open is the side that leads to action: a start or stop that the other side does not reach. The action may be nil.
+	open, action *trace.Op
+}
+
+func isLaunch(op *trace.Op) bool { return op.Kind == trace.Spawn && op.Child.Role == trace.Goroutine }
+
+func isStop(op *trace.Op) bool {
+	return op.Kind == trace.Close || op.Kind == trace.Cancel || model.CallsStop(op)
+}
+
+func isStart(op *trace.Op) bool { return op.Calls(known.StartWords) }
+
+// controlled returns the start or stop that only this side of a branch leads to, or nil.
+func controlled(branch *trace.Op) *trace.Op {
+	isAction := model.Either(isLaunch, isStop, isStart)
+	otherwise := model.Among((trace.Path{From: branch.Opposite()}).All(isAction))
+	actions := model.Filter((trace.Path{From: branch}).All(isAction), func(op *trace.Op) bool { return !otherwise(op) })
+	if i := slices.IndexFunc(actions, isLaunch); i >= 0 {
+		return actions[i]
+	}
+	if len(actions) > 0 {
+		return actions[0]
+	}
+	return nil
+}
+
+func (g guard) rank() int {
+	switch {
+	case g.action == nil:
+		return 0
+	case !isLaunch(g.action):
+		return 1
+	case !known.StartWords.In(g.open.Frame.Func.Name()):
+		return 2
+	}
+	return 3
+}
+
+func (g guard) opensOnZero() bool { return g.open.Test.IsZero() }
+
+// guardsSpawn reports whether the guard lets a goroutine start while the flag is unset.
+func (g guard) guardsSpawn() bool { return g.action != nil && isLaunch(g.action) && g.opensOnZero() }
+
+// method returns the function whose second call the guard is about:
+// the outermost caller that is a method of the flag's owner, or else the function of the test.
+func (g guard) method() *ssa.Function {
+	method, owner := code.Outermost(g.open.Frame.Func), g.open.Test.Subject()
+	for f := range g.open.Sites() {
+		if receiver := f.Receiver(); receiver != nil && receiver.Holds(owner) {
+			method = f.Func
+		}
+	}
+	return method
+}
+
+// guardsStart reports whether the guard is there to prevent a second start, not a start after a stop.
+func (g guard) guardsStart() bool {
+	name := g.open.Test.Subject().Name()
+	return !known.SignalWords.In(name) && (g.refuses() || known.StartWords.In(g.method().Name()))
+}
+
+// refuses reports whether the other side of the guard returns an error at once.
+func (g guard) refuses() bool {
+	leave := (trace.Path{From: g.open.Opposite(), Avoid: trace.OfKind(trace.Branch)}).To(trace.OfKind(trace.Return))
+	if leave == nil {
+		return false
+	}
+	for _, instr := range leave.Instr.Block().Instrs {
+		if v, ok := instr.(ssa.Value); ok && known.IsError(v.Type()) {
+			_, isLocal := code.Loaded(v).(*ssa.Alloc)
+			if !isLocal {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isLifecycle reports whether the flag records its owner's life, rather than an option or a hook for tests.
+func (g guard) isLifecycle() bool {
+	subject := g.open.Test.Subject()
+	isNamedSo := known.StateWords.In(subject.Name())
+	switch {
+	case known.OptionWords.In(subject.Name()):
+		return false
+	case g.action == nil:
+		return isNamedSo && g.opensOnZero() && (g.refuses() || model.IsStopName(g.open.Frame.Func.Name()))
+	case isNamedSo:
+		return true
+	}
+	// An option needs no lock and is never cleared.
+	isShared := len(g.open.Held()) > 0 || known.IsAtomic(subject.Type()) || len(subject.Writes().Later) > 0
+	isRefusal := g.opensOnZero() && g.refuses() && known.StartWords.In(g.open.Frame.Func.Name())
+	return (isShared || isRefusal) && (isLaunch(g.action) || g.action.Kind == trace.Close) && g.leavesAtOnce()
+}
+
+func (g guard) leavesAtOnce() bool {
+	return (trace.Path{From: g.open.Opposite(), Avoid: trace.OfKind(trace.Branch, trace.Call)}).Meets(trace.OfKind(trace.Return))
+}
+
+// subject returns the user's words for the flag, or for the state that the guard looks for.
+func (g guard) subject(m *model.Model) string {
+	name := g.open.Test.Subject().Name()
+	if _, number, _ := g.open.Test.Finds(); number != 0 {
+		return "the state " + stateName(m, g.open.Test.Subject().Type(), number) + " of " + name
+	}
+	return name
+}
+
+func stateName(m *model.Model, t types.Type, number int64) string {
+	scope := m.Code.Types.Scope()
+	for _, name := range scope.Names() {
+		if c, ok := scope.Lookup(name).(*types.Const); ok && types.Identical(c.Type(), t) && c.Val().String() == strconv.FormatInt(number, 10) {
+			return name
+		}
+	}
+	return strconv.FormatInt(number, 10)
+}
+
+func (g guard) consequence(m *model.Model) string {
+	who := g.method().Name()
+	_, number, equal := g.open.Test.Finds()
+	switch {
+	case g.action == nil:
+		return "the guard in " + m.Who(g.open) + " always goes the same way"
+	case equal != (number == 0):
+		return m.Who(g.open) + " never gets past the guard"
+	case isStop(g.action):
+		return "a second call of " + who + " does its work again"
+	}
+	return "a second call of " + who + " starts the work again"
+}
