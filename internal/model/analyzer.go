@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 )
 
 // Analyzer builds the model. It has no settings, so its facts suit every configuration.
@@ -33,7 +35,6 @@ type Result struct {
 	info       *types.Info
 	files      []*ast.File
 	imported   map[string]*Facts
-	ssa        *ssa.Package
 	production *Model
 	tests      *Model
 	err        error
@@ -130,15 +131,16 @@ func isTest(fset *token.FileSet, pos token.Pos) bool {
 	return pos.IsValid() && strings.HasSuffix(fset.File(pos).Name(), "_test.go")
 }
 
-// buildSSA does what the buildssa analyzer does, but only for the packages that need it.
-func (r *Result) buildSSA() *ssa.Package {
-	if r.ssa == nil {
-		prog := ssa.NewProgram(r.fset, 0)
-		for _, imported := range r.pkg.Imports() {
-			prog.CreatePackage(imported, nil, nil, true)
-		}
-		r.ssa = prog.CreatePackage(r.pkg, r.files, r.info, false)
-		r.ssa.Build()
+// buildSSA does what the buildssa analyzer does, but only for the packages that need it, and only for some files.
+func (r *Result) buildSSA(files []*ast.File) *ssa.Package {
+	prog := ssa.NewProgram(r.fset, 0)
+	for _, imported := range r.pkg.Imports() {
+		prog.CreatePackage(imported, nil, nil, true)
 	}
-	return r.ssa
+	// The initializers of other files would bring their code along: a Ginkgo suite is nothing else.
+	info := *r.info
+	info.InitOrder = Filter(info.InitOrder, func(initializer *types.Initializer) bool { return code.FileOf(files, initializer.Rhs.Pos()) != nil })
+	pkg := prog.CreatePackage(r.pkg, files, &info, false)
+	pkg.Build()
+	return pkg
 }

@@ -114,7 +114,7 @@ func (m *Model) mayOwnWork(fn *ssa.Function) bool {
 
 // canFire reports whether t is one of the package's types, with a method that takes part in concurrency.
 func (m *Model) canFire(t *types.Named) bool {
-	return t != nil && slices.ContainsFunc(slices.Collect(t.Methods()), func(method *types.Func) bool {
+	return t != nil && slices.ContainsFunc(m.Code.Methods(t), func(method *types.Func) bool {
 		return m.program.Concurrent(m.Code.Method(method))
 	})
 }

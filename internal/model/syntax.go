@@ -12,14 +12,7 @@ import (
 )
 
 // File returns the file that holds pos, or nil.
-func (m *Model) File(pos token.Pos) *ast.File {
-	for _, file := range m.Files {
-		if file.FileStart <= pos && pos <= file.FileEnd {
-			return file
-		}
-	}
-	return nil
-}
+func (m *Model) File(pos token.Pos) *ast.File { return code.FileOf(m.Files, pos) }
 
 // Enclosing returns the nodes around pos, innermost first.
 func (m *Model) Enclosing(pos token.Pos) []ast.Node {

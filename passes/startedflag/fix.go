@@ -115,7 +115,7 @@ func (r *repair) recordsAction() bool {
 	}
 	owner := model.ReceiverType(method)
 	isStart := func(fn *types.Func) bool { return known.StartWords.In(fn.Name()) }
-	isOnlyStart := r.g.action != nil && owner != nil && !slices.ContainsFunc(slices.Collect(owner.Methods()), isStart)
+	isOnlyStart := r.g.action != nil && owner != nil && !slices.ContainsFunc(r.m.Code.Methods(owner), isStart)
 	mayBeForStop := !begunWords.In(state) && len(r.f.writes.Later) == 0 && len(r.m.Stoppers(owner)) > 0
 	return (known.StartWords.In(method.Name()) || isOnlyStart) && !mayBeForStop
 }

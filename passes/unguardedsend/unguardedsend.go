@@ -111,6 +111,9 @@ func leaksInPassingTest(m *model.Model, s *model.Stranding) bool {
 	if len(s.Departures) != 1 || s.Send.Thread.Role != trace.Goroutine || s.Send.Thread.Root().IsCallback() {
 		return false
 	}
+	if len(s.Send.Conditions()) > 0 || s.Send.Repeats() {
+		return false // the test may be there to show that nothing is sent
+	}
 	turn := s.Departures[0].Turn
 	clause := model.Innermost[*ast.CommClause](m, turn.Pos())
 	if turn.Select == nil || clause == nil || !s.Departures[0].Owns || !m.InTest(turn.Pos()) {

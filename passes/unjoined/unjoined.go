@@ -96,7 +96,7 @@ func leftByStopper(m *model.Model, spawn *trace.Op) *report.Finding {
 			who := m.ThreadName(stopper)
 			finding := w.finding(m, who, fires, m.Step(fires, who+" signals it here, and does not wait"))
 			finding.Fix = w.fixStopper(m, fires)
-			finding.Strict = finding.Strict || offersJoin(model.ThreadOwner(spawn.Child))
+			finding.Strict = finding.Strict || offersJoin(m, model.ThreadOwner(spawn.Child))
 			return finding
 		}
 	}
@@ -104,8 +104,8 @@ func leftByStopper(m *model.Model, spawn *trace.Op) *report.Finding {
 }
 
 // offersJoin reports whether a type gives its users a way of their own to wait for its end, so that its stop only asks.
-func offersJoin(owner *types.Named) bool {
-	return slices.ContainsFunc(slices.Collect(owner.Methods()), func(method *types.Func) bool {
+func offersJoin(m *model.Model, owner *types.Named) bool {
+	return slices.ContainsFunc(m.Code.Methods(owner), func(method *types.Func) bool {
 		results := method.Signature().Results()
 		return method.Exported() && results.Len() == 1 && code.Chan(results.At(0).Type()) != nil &&
 			code.IsSignal(results.At(0).Type()) && known.SignalWords.In(method.Name())

@@ -4,7 +4,9 @@ package code
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -17,6 +19,7 @@ type Package struct {
 	// Funcs lists the functions with bodies in source order, each followed by its closures.
 	Funcs []*ssa.Function
 
+	files     []*ast.File
 	prog      *ssa.Program
 	imported  func(*types.Func) known.Summary
 	summaries map[*types.Func]known.Summary
@@ -31,6 +34,7 @@ type Package struct {
 func New(pkg *ssa.Package, info *types.Info, files []*ast.File, imported func(*types.Func) known.Summary) *Package {
 	p := &Package{
 		Types:     pkg.Pkg,
+		files:     files,
 		prog:      pkg.Prog,
 		imported:  imported,
 		summaries: map[*types.Func]known.Summary{},
@@ -71,6 +75,26 @@ func (p *Package) include(fn *ssa.Function) {
 			}
 		}
 	}
+}
+
+// FileOf returns the file that holds pos, or nil.
+func FileOf(files []*ast.File, pos token.Pos) *ast.File {
+	for _, file := range files {
+		if file.FileStart <= pos && pos <= file.FileEnd {
+			return file
+		}
+	}
+	return nil
+}
+
+// Sees reports whether obj is imported or is declared in the package's files, which may leave out its tests.
+func (p *Package) Sees(obj types.Object) bool {
+	return obj.Pkg() != p.Types || FileOf(p.files, obj.Pos()) != nil
+}
+
+// Methods returns the methods of t that the package Sees.
+func (p *Package) Methods(t *types.Named) []*types.Func {
+	return slices.DeleteFunc(slices.Collect(t.Methods()), func(method *types.Func) bool { return !p.Sees(method) })
 }
 
 // Body returns the function that runs when fn is called, or nil if it cannot be seen.

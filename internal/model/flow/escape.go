@@ -102,7 +102,7 @@ func (g *Graph) exposeAPI() {
 	}
 	scope := g.code.Types.Scope()
 	for _, name := range scope.Names() {
-		if obj := scope.Lookup(name); g.isAPI(obj) {
+		if obj := scope.Lookup(name); g.isAPI(obj) && g.code.Sees(obj) {
 			g.exposeType(obj.Type())
 			if fn, ok := obj.(*types.Func); ok {
 				g.openFunc(g.code.Method(fn))
@@ -120,7 +120,7 @@ func (g *Graph) exposeType(t types.Type) {
 		g.exposed[t] = true
 		g.exposeType(t.Underlying())
 		g.openMethods(t, false)
-		for method := range t.Methods() {
+		for _, method := range g.code.Methods(t) {
 			if method.Exported() {
 				g.exposeType(method.Type())
 			}
