@@ -30,6 +30,18 @@ var (
 		"started", "running", "launched", "begun", "serving", "watching", "listening", "active", "busy", "opened",
 		"stopped", "closed", "shutdown", "done", "finished", "terminated", "halted", "state", "phase",
 	}
+	// OverWords name a state in which the owner does no more work.
+	OverWords = slices.Concat(SignalWords, Vocabulary{
+		"finished", "terminated", "halted", "ended", "dead", "cancelled", "canceled", "paused", "draining",
+	})
+	// BegunWords name a state in which the owner is at work.
+	BegunWords = Vocabulary{
+		"started", "running", "launched", "begun", "serving", "watching", "listening", "active", "busy", "opened", "live",
+	}
+	// BlockingWords name a call that may wait until something else is closed.
+	BlockingWords = Vocabulary{
+		"read", "accept", "recv", "receive", "serve", "listen", "next", "get", "pop", "scan", "copy", "decode", "run", "start",
+	}
 	// OptionWords name a flag that configures behaviour, or that only tests set.
 	OptionWords = Vocabulary{
 		"disable", "disabled", "enable", "enabled", "skip", "test", "testing", "debug", "dry", "no", "use", "allow",

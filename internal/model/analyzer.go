@@ -139,7 +139,9 @@ func (r *Result) buildSSA(files []*ast.File) *ssa.Package {
 	}
 	// The initializers of other files would bring their code along: a Ginkgo suite is nothing else.
 	info := *r.info
-	info.InitOrder = Filter(info.InitOrder, func(initializer *types.Initializer) bool { return code.FileOf(files, initializer.Rhs.Pos()) != nil })
+	info.InitOrder = Filter(info.InitOrder, func(initializer *types.Initializer) bool {
+		return code.FileOf(files, initializer.Rhs.Pos()) != nil
+	})
 	pkg := prog.CreatePackage(r.pkg, files, &info, false)
 	pkg.Build()
 	return pkg

@@ -108,7 +108,7 @@ func MayWait(op *trace.Op) bool {
 	case trace.Select:
 		return op.Blocks()
 	case trace.Call:
-		return op.Callee() != nil && known.JoinWords.In(op.Callee().Name())
+		return op.Calls(known.JoinWords)
 	default:
 		return op.Kind == trace.Wait || op.Kind == trace.Hidden
 	}
@@ -166,7 +166,7 @@ func (m *Model) IsAwaited(send *trace.Op) bool {
 		// With more values than one, it must read until the channel is closed.
 		way.Avoid = func(op *trace.Op) bool { return op.Kind == trace.Branch && m.Notices(op) == ch }
 	}
-	renews := func(op *trace.Op) bool { return op.Kind == trace.Make && op.Object == ch }
+	renews := trace.Does(trace.Make, ch)
 	contends := func(op *trace.Op) bool { return op.Kind == trace.Lock && len(send.Held()) > 0 }
 	obstacle := way.To(func(op *trace.Op) bool {
 		return op != reader && (MayWait(op) || op.Kind == trace.Exit || renews(op) || contends(op))

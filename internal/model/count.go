@@ -91,6 +91,10 @@ func evaluateTo(o *trace.Object, depth int) Count {
 	}
 	operand := func(v ssa.Value) Count { return evaluateTo(o.Frame.Resolve(v), depth-1) }
 	switch v := o.Value.(type) {
+	case *ssa.Global: // a private setting that nothing changes
+		if n, ok := code.Number(o.Writes().OnlyInitializer()); ok && !v.Object().Exported() {
+			return Count{N: n}
+		}
 	case *ssa.Convert:
 		if depth > 0 {
 			return operand(v.X)
@@ -188,7 +192,7 @@ func (m *Model) MayRunOnce(op *trace.Op) bool {
 			return true // it stands in for what the panic has skipped
 		}
 		return guard.Kind == trace.Branch && slices.ContainsFunc(guard.Test.Reads(), func(read *trace.Object) bool {
-			return code.IsFlag(read.Type()) && op.Thread.Has(func(other *trace.Op) bool { return other.Kind == trace.Store && other.Object == read })
+			return code.IsFlag(read.Type()) && op.Thread.Has(trace.Does(trace.Store, read))
 		})
 	})
 }

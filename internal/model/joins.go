@@ -32,17 +32,10 @@ func (m *Model) Joins(op *trace.Op) trace.Match {
 
 func (m *Model) findJoins(op *trace.Op) trace.Match {
 	joins, told := map[*trace.Op]bool{}, map[*trace.Op]bool{}
-	// An object of another package that the thread calls afterwards may be what others wait on.
-	var signalled []*trace.Object
-	for t := op.Thread; t.Spawn != nil; t = t.Parent() {
-		for _, call := range t.Ops {
-			if call.Kind == trace.Call && call.Object != nil && known.AnnounceWords.In(call.Callee().Name()) {
-				signalled = append(signalled, call.Object)
-			}
-		}
-	}
+	signalled := signalledBy(op.Thread)
 	isJoin := func(other *trace.Op) bool {
-		return joins[other] || m.waitsUnseen(other) || other.Kind == trace.Call && other.Thread != op.Thread && slices.Contains(signalled, other.Object)
+		asksSignalled := other.Kind == trace.Call && other.Thread != op.Thread && slices.Contains(signalled, other.Object)
+		return joins[other] || asksSignalled || m.waitsUnseen(other)
 	}
 	news := Filter(op.Thread.Ops, func(other *trace.Op) bool {
 		return other != op && (announces(other) || m.takesRequest(other, op)) && follows(other, op)
@@ -77,6 +70,19 @@ func (m *Model) findJoins(op *trace.Op) trace.Match {
 		}
 	}
 	return isJoin
+}
+
+// signalledBy returns the objects of other packages that a goroutine, or one that starts it, wakes. Others may wait on those.
+func signalledBy(t *trace.Thread) []*trace.Object {
+	var signalled []*trace.Object
+	for ; t.Spawn != nil; t = t.Parent() {
+		for _, op := range t.Ops {
+			if op.Object != nil && op.Calls(known.AnnounceWords) {
+				signalled = append(signalled, op.Object)
+			}
+		}
+	}
+	return signalled
 }
 
 // relays returns the threads that could pass on the news of op from one of the waits.
@@ -155,8 +161,7 @@ func (m *Model) waitsUnseen(op *trace.Op) bool {
 	if op.Kind == trace.Wait {
 		return op.Object.Origins().Exposed(0)
 	}
-	callee := op.Callee()
-	return op.Kind == trace.Call && callee != nil && known.JoinWords.In(callee.Name()) && m.SignalArg(op) == nil
+	return op.Calls(known.JoinWords) && m.SignalArg(op) == nil
 }
 
 // Bypass returns the paths among p that do not pass a duty, leaving out those

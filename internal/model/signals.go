@@ -52,6 +52,11 @@ func (m *Model) Lineage(o *trace.Object) []*trace.Object {
 // Ends reports whether the end of a may also end b.
 func (m *Model) Ends(a, b *trace.Object) bool { return slices.ContainsFunc(m.Lineage(b), a.MayBe) }
 
+// Watches reports whether a Select has an arm that is ready once signal has ended.
+func (m *Model) Watches(sel *trace.Op, signal *trace.Object) bool {
+	return slices.ContainsFunc(sel.Arms, func(arm *trace.Op) bool { return arm.Kind == trace.Recv && m.Ends(signal, arm.Object) })
+}
+
 // Related reports whether something may end both a and b.
 func (m *Model) Related(a, b *trace.Object) bool {
 	return slices.ContainsFunc(m.Lineage(a), func(ancestor *trace.Object) bool {

@@ -106,14 +106,14 @@ func (m *Model) contradicts(op, recv *trace.Op) bool {
 func (m *Model) pauses(op, recv *trace.Op) bool {
 	switch op.Kind {
 	case trace.Select:
-		return op.Blocks() && !slices.ContainsFunc(op.Arms, func(arm *trace.Op) bool { return arm.Kind == trace.Recv && m.Ends(recv.Object, arm.Object) })
+		return op.Blocks() && !m.Watches(op, recv.Object)
 	case trace.Send, trace.Recv:
 		return op.Blocks() && !m.Ends(recv.Object, op.Object)
 	case trace.Wait, trace.Sleep:
 		return true
 	case trace.Call:
 		// A loop that only polls the channel does its waiting elsewhere.
-		return !recv.Blocks() || op.Callee() != nil && known.JoinWords.In(op.Callee().Name())
+		return !recv.Blocks() || op.Calls(known.JoinWords)
 	default:
 		return false
 	}

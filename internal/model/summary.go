@@ -46,21 +46,17 @@ func hasChannel(fn *ssa.Function) bool {
 		slices.ContainsFunc(fn.Params, func(param *ssa.Parameter) bool { return code.Chan(param.Type()) != nil })
 }
 
-func does(kind trace.Kind, o *trace.Object) trace.Match {
-	return func(op *trace.Op) bool { return op.Kind == kind && op.Object == o }
-}
-
 func (m *Model) summariseParam(summary *known.Summary, entry *trace.Thread, i int) {
 	ch := entry.Frame.Resolve(entry.Frame.Func.Params[i])
-	closes := does(trace.Close, ch)
+	closes := trace.Does(trace.Close, ch)
 	if first := entry.Find(closes); first != nil && !m.Recovers(first) && !(trace.Path{Thread: entry, Avoid: closes}).Ends() {
 		summary.Closes = append(summary.Closes, i)
 	}
-	isBareSend := func(op *trace.Op) bool { return does(trace.Send, ch)(op) && op.Select == nil }
-	if send := entry.Find(isBareSend); send != nil && !entry.Has(does(trace.Recv, ch)) && len(m.Guards(send)) == 0 {
+	isBareSend := func(op *trace.Op) bool { return trace.Does(trace.Send, ch)(op) && op.Select == nil }
+	if send := entry.Find(isBareSend); send != nil && !entry.Has(trace.Does(trace.Recv, ch)) && len(m.Guards(send)) == 0 {
 		summary.Sends = append(summary.Sends, known.Send{Param: i, Repeats: send.Repeats()})
 	}
-	if !m.IsSignal(ch) && slices.ContainsFunc(Filter(entry.Ops, does(trace.Recv, ch)), m.Spins) {
+	if !m.IsSignal(ch) && slices.ContainsFunc(Filter(entry.Ops, trace.Does(trace.Recv, ch)), m.Spins) {
 		summary.Spins = append(summary.Spins, i)
 	}
 }
@@ -74,11 +70,11 @@ func (m *Model) summariseStream(entry *trace.Thread) known.Stream {
 			continue
 		}
 		for t := range entry.Family() {
-			send := t.Find(does(trace.Send, ch))
+			send := t.Find(trace.Does(trace.Send, ch))
 			if t == entry || send == nil {
 				continue
 			}
-			stream.Closed = stream.Closed || t.Has(does(trace.Close, ch)) && (trace.Path{Thread: t, Avoid: m.WaitsForSignal}).Ends()
+			stream.Closed = stream.Closed || t.Has(trace.Does(trace.Close, ch)) && (trace.Path{Thread: t, Avoid: m.WaitsForSignal}).Ends()
 			stream.Strands = stream.Strands || send.Select == nil && m.Capacity(ch).IsZero() && send.Repeats()
 		}
 	}

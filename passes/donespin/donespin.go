@@ -70,8 +70,7 @@ func leavesOn(m *model.Model, recv *trace.Op) trace.Match {
 		if probed := m.Probed(op); probed != nil {
 			return m.Ends(recv.Object, probed)
 		}
-		return op.Kind == trace.Select && op != recv.Select &&
-			slices.ContainsFunc(op.Arms, func(arm *trace.Op) bool { return arm.Kind == trace.Recv && m.Ends(recv.Object, arm.Object) })
+		return op != recv.Select && m.Watches(op, recv.Object)
 	}
 }
 

@@ -3,9 +3,7 @@ package doubleclose
 import (
 	"slices"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
-	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 	"github.com/lifecyclelint/lifecyclelint/internal/report"
 )
@@ -47,8 +45,9 @@ func isReplaced(closing *trace.Op) bool {
 // bothRun reports whether one run of the entry can start the threads of both closes and reach them.
 func bothRun(m *model.Model, a, b *trace.Op) bool {
 	if a.Thread == b.Thread {
-		isHandler := a.Thread.Role == trace.Callback && model.ServesRequests(a.Thread) && a.Object.Maker() == a.Thread.Parent() && !m.InTest(a.Pos())
-		return a == b && (m.Multiple(a.Thread, a.Object) || isHandler) && len(spawnGuards(m, a)) == 0
+		isHandler := a.Thread.Role == trace.Callback && model.ServesRequests(a.Thread) && !m.InTest(a.Pos())
+		isShared := m.Multiple(a.Thread, a.Object) || isHandler && a.Object.Maker() == a.Thread.Parent()
+		return a == b && isShared && len(spawnGuards(m, a)) == 0
 	}
 	x, y := model.Fork(a, b)
 	follows := func(x, y *trace.Op) bool {
@@ -67,9 +66,11 @@ func bothRun(m *model.Model, a, b *trace.Op) bool {
 // negotiates reports whether a closes only on a message from b's thread, which may then not close.
 func negotiates(m *model.Model, a, b *trace.Op) bool {
 	return slices.ContainsFunc(a.Conditions(), func(cond *trace.Op) bool {
-		return cond.Select != nil && cond.Object != nil && cond.Object != a.Object && slices.ContainsFunc(m.On(cond.Object, trace.Send, trace.Recv, trace.Close), func(op *trace.Op) bool {
-			return op.Thread == b.Thread && op.Kind != cond.Kind
-		})
+		if cond.Select == nil || cond.Object == nil || cond.Object == a.Object {
+			return false
+		}
+		isOtherEnd := func(op *trace.Op) bool { return op.Thread == b.Thread && op.Kind != cond.Kind }
+		return slices.ContainsFunc(m.On(cond.Object, trace.Send, trace.Recv, trace.Close), isOtherEnd)
 	})
 }
 
@@ -103,10 +104,9 @@ func isRacy(m *model.Model, guard *trace.Op, ch *trace.Object) bool {
 		return probed.MayBe(ch)
 	}
 	subject := guard.Test.Subject()
-	if guard.Thread.Has(func(op *trace.Op) bool {
-		return op.Kind == trace.Store && op.Object == subject && !model.All(op.Held(), model.IsReadLock) && !(trace.Path{From: guard}).Reaches(op)
-	}) {
-		return false // the flag was read and claimed under a lock, and is only tested later
+	// The flag may have been read and claimed under a lock, and only be tested later.
+	claimsEarlier := func(op *trace.Op) bool {
+		return trace.Does(trace.Store, subject)(op) && !model.All(op.Held(), model.IsReadLock) && !(trace.Path{From: guard}).Reaches(op)
 	}
-	return subject.IsVariable() && (code.IsBool(subject.Type()) || known.Is(subject.Type(), "sync/atomic", "Bool"))
+	return subject.IsVariable() && isBoolFlag(subject) && !guard.Thread.Has(claimsEarlier)
 }

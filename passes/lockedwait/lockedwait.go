@@ -77,7 +77,7 @@ func takes(held *trace.Op) trace.Match {
 // blockedBefore returns a lock that the thread of release may need on its way there, or nil.
 func blockedBefore(m *model.Model, release, held *trace.Op) *trace.Op {
 	// A WaitGroup does not wait for a thread that has yet to add itself.
-	enlists := func(op *trace.Op) bool { return op.Kind == trace.Add && op.Object == release.Object }
+	enlists := trace.Does(trace.Add, release.Object)
 	for _, lock := range release.Before(takes(held), enlists) {
 		// A flag may tell the thread to keep away from the lock.
 		if model.All(m.Guards(lock), func(guard *trace.Op) bool { return m.Probed(guard) != nil }) {
@@ -108,7 +108,8 @@ func firersNeed(m *model.Model, wait, held *trace.Op) *trace.Op {
 	}
 	var needed *trace.Op
 	for _, firer := range m.Near(wait, trace.Send, trace.Close) {
-		if needed = blockedBefore(m, firer, held); needed == nil || firer.Thread == wait.Thread || firer.Thread.Role == trace.Callback || !sharesOwner(wait, held, needed) {
+		needed = blockedBefore(m, firer, held)
+		if needed == nil || firer.Thread == wait.Thread || firer.Thread.Role == trace.Callback || !sharesOwner(wait, held, needed) {
 			return nil
 		}
 	}
@@ -121,7 +122,8 @@ const neverFull = 10_000
 // readersNeed returns a lock that every reader needs between two receives, or nil.
 func readersNeed(m *model.Model, send, held *trace.Op) *trace.Op {
 	capacity := m.Capacity(send.Object)
-	if send.Object.Origins().Exposed(flow.Receive) || capacity.Unbounded || !capacity.IsZero() && (send.Object.Maker() != nil || m.MayRunOnce(send) || capacity.N > neverFull) || checksRoom(m, send) {
+	mayBeEnough := send.Object.Maker() != nil || m.MayRunOnce(send) || capacity.N > neverFull || checksRoom(m, send)
+	if send.Object.Origins().Exposed(flow.Receive) || capacity.Unbounded || !capacity.IsZero() && mayBeEnough {
 		return nil
 	}
 	var needed *trace.Op
@@ -146,6 +148,7 @@ func sharesOwner(wait, held, needed *trace.Op) bool {
 
 // checksRoom reports whether send depends on the length of a channel.
 func checksRoom(m *model.Model, send *trace.Op) bool {
-	const length = trace.State | trace.Outcome
-	return slices.ContainsFunc(m.Guards(send), func(guard *trace.Op) bool { return guard.Kind == trace.Branch && guard.Test.Basis()&length == length })
+	return slices.ContainsFunc(m.Guards(send), func(guard *trace.Op) bool {
+		return guard.DependsOn(trace.State) && guard.DependsOn(trace.Outcome)
+	})
 }

@@ -110,7 +110,7 @@ func rescues(send, done *trace.Op) bool {
 		if ret, ok := op.Instr.(*ssa.Return); ok {
 			return len(ret.Results) > 0 && !model.All(ret.Results, code.IsNil)
 		}
-		return op.Kind == trace.Store || op.Kind == trace.Send || op.Kind == trace.Close && !op.Deferred() || op.Kind == trace.Call || op.Kind == trace.Halt
+		return trace.OfKind(trace.Store, trace.Send, trace.Call, trace.Halt)(op) || op.Kind == trace.Close && !op.Deferred()
 	})
 
 }

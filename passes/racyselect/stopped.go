@@ -29,7 +29,8 @@ func acceptsAfterStop(m *model.Model, send, done *trace.Op) *report.Finding {
 		finding.Strict = !m.IsOwnSignal(done.Object)
 		return finding
 	}
-	if !m.IsOwnSignal(done.Object) || known.IsContext(done.Object.Type()) || code.IsSignal(send.Object.Type()) || slices.ContainsFunc(m.Guards(send.Select), m.ChecksState) {
+	isClosedByOwner := m.IsOwnSignal(done.Object) && !known.IsContext(done.Object.Type())
+	if !isClosedByOwner || code.IsSignal(send.Object.Type()) || slices.ContainsFunc(m.Guards(send.Select), m.ChecksState) {
 		return nil
 	}
 	finding.Message = fmt.Sprintf("select can queue a value on %s although %s is closed, and nothing may ever take it", name, signal)

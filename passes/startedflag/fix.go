@@ -97,26 +97,20 @@ func fixUnset(m *model.Model, f *flag, g guard) *analysis.SuggestedFix {
 	return r.Fix("set " + f.field.Name() + " when the guard is passed")
 }
 
-// overWords name a state in which the owner does no more work.
-var overWords = slices.Concat(known.SignalWords, known.Vocabulary{"finished", "terminated", "halted", "ended", "dead", "cancelled", "canceled", "paused", "draining"})
-
-// begunWords name a state in which the owner is at work.
-var begunWords = known.Vocabulary{"started", "running", "launched", "begun", "serving", "watching", "listening", "active", "busy", "opened", "live"}
-
 // recordsAction reports whether the state that shuts the guard is brought about by what the guard lets through,
 // and not by some other method: a Start may test "stopped", and an Add may test "started".
 func (r *repair) recordsAction() bool {
 	state, method := r.f.field.Name()+"_"+r.value, r.g.method()
 	if r.g.action != nil && isStop(r.g.action) || r.g.action == nil && model.IsStopName(method.Name()) {
-		return model.IsStopName(method.Name()) && !begunWords.In(state)
+		return model.IsStopName(method.Name()) && !known.BegunWords.In(state)
 	}
-	if overWords.In(state) {
+	if known.OverWords.In(state) {
 		return false
 	}
 	owner := model.ReceiverType(method)
 	isStart := func(fn *types.Func) bool { return known.StartWords.In(fn.Name()) }
 	isOnlyStart := r.g.action != nil && owner != nil && !slices.ContainsFunc(r.m.Code.Methods(owner), isStart)
-	mayBeForStop := !begunWords.In(state) && len(r.f.writes.Later) == 0 && len(r.m.Stoppers(owner)) > 0
+	mayBeForStop := !known.BegunWords.In(state) && len(r.f.writes.Later) == 0 && len(r.m.Stoppers(owner)) > 0
 	return (known.StartWords.In(method.Name()) || isOnlyStart) && !mayBeForStop
 }
 

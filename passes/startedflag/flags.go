@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
@@ -56,7 +57,7 @@ func isFlag(m *model.Model, o *trace.Object) bool {
 		return false
 	}
 	// Tests and other platforms' files often set a package variable, so it takes a telling name.
-	if o.Field == nil && !begunWords.In(variable.Name()) {
+	if o.Field == nil && !known.BegunWords.In(variable.Name()) {
 		return false
 	}
 	return code.IsFlag(o.Type()) && !o.Writes().Aliased

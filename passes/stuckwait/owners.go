@@ -51,8 +51,7 @@ func stopOf(m *model.Model, clock *trace.Object, recv *trace.Op) ssa.Instruction
 		if _, isReturned := stop.(*ssa.Return); isReturned && clock.Field == nil {
 			return stop
 		}
-		call, ok := stop.(ssa.CallInstruction)
-		if ok && code.Callee(call.Common()) != nil && code.Callee(call.Common()).Name() == "Stop" && !recv.Thread.Runs(stop.Parent()) && !resets(stop.Parent()) {
+		if code.CalleeName(stop) == "Stop" && !recv.Thread.Runs(stop.Parent()) && !resets(stop.Parent()) {
 			return stop
 		}
 	}
@@ -61,7 +60,7 @@ func stopOf(m *model.Model, clock *trace.Object, recv *trace.Op) ssa.Instruction
 
 func resets(fn *ssa.Function) bool {
 	for instr := range code.Instrs(fn) {
-		if call, ok := instr.(*ssa.Call); ok && code.Callee(call.Common()) != nil && code.Callee(call.Common()).Name() == "Reset" {
+		if code.CalleeName(instr) == "Reset" {
 			return true
 		}
 	}
@@ -75,7 +74,7 @@ func skippedClose(m *model.Model, closing *trace.Op) *report.Finding {
 		return nil
 	}
 	closes := m.Near(closing, trace.Close)
-	sends := t.Find(func(op *trace.Op) bool { return op.Kind == trace.Send && op.Object == closing.Object })
+	sends := t.Find(trace.Does(trace.Send, closing.Object))
 	if len(model.ThreadsOf(closes)) > 1 || sends == nil || len(sends.Loops()) == 0 {
 		return nil
 	}
@@ -99,16 +98,20 @@ func skippedClose(m *model.Model, closing *trace.Op) *report.Finding {
 // endlessLoop reports a goroutine with no way out, whose owner has a method to stop it.
 func endlessLoop(m *model.Model, spawn *trace.Op) *report.Finding {
 	t := spawn.Child
-	if t.Role != trace.Goroutine || t.Frame == nil || t.Frame.Receiver() == nil || t.Has(func(op *trace.Op) bool {
-		return op.Kind == trace.Exit || op.Kind == trace.Halt || op.Kind == trace.Hidden || m.Notices(op) != nil || op.Kind == trace.Recv && stoppedClock(m, op) != nil
-	}) {
+	if t.Role != trace.Goroutine || t.Frame == nil || t.Frame.Receiver() == nil {
 		return nil
 	}
-	stoppers := m.Stoppers(model.ThreadOwner(t))
-	if len(stoppers) == 0 {
+	// A loop that looks for an end, and misses it, is reported as that.
+	looksForEnd := func(op *trace.Op) bool {
+		return m.Notices(op) != nil || op.Kind == trace.Recv && stoppedClock(m, op) != nil
+	}
+	if t.Has(trace.OfKind(trace.Exit, trace.Halt, trace.Hidden)) || t.Has(looksForEnd) {
 		return nil
 	}
-	stop := stoppers[0].Frame.Func
+	stop := m.StopMethod(model.ThreadOwner(t))
+	if stop == nil {
+		return nil
+	}
 	return &report.Finding{
 		Pos:     m.At(spawn),
 		Message: fmt.Sprintf("%s loops forever: it has no way out, so %s cannot end it", m.ThreadName(t), stop.Name()),

@@ -102,7 +102,7 @@ func closedTooLate(m *model.Model, wait *trace.Op) *report.Finding {
 	isLate := func(firer *trace.Op) bool {
 		return firer.Thread == wait.Thread && !(trace.Path{From: firer}).Reaches(wait)
 	}
-	isDone := func(op *trace.Op) bool { return op.Kind == trace.Done && op.Object == wait.Object }
+	isDone := trace.Does(trace.Done, wait.Object)
 	for _, t := range m.Members(wait) {
 		spawn := t.SpawnIn(wait.Thread)
 		if spawn == nil || !(trace.Path{From: spawn, Keep: wait.Object}).Reaches(wait) {

@@ -144,7 +144,7 @@ func canReturn(e *edit.Editor, send *trace.Op, stmt ast.Stmt) bool {
 		return false
 	}
 	return !(trace.Path{From: send}).Meets(func(op *trace.Op) bool {
-		return !op.Deferred() && (op.Kind == trace.Unlock || op.Kind == trace.Done || op.Kind == trace.Close || op.Kind == trace.Cancel || op.Kind == trace.Hidden)
+		return !op.Deferred() && trace.OfKind(trace.Unlock, trace.Done, trace.Close, trace.Cancel, trace.Hidden)(op)
 	})
 
 }

@@ -144,9 +144,6 @@ func (w worker) isWorthJoining(cue *trace.Op) bool {
 	return cleansUp || w.notice.Select != nil && len(w.notice.Loops()) > 0 && (trace.Path{From: cue}).Meets(tearsDown)
 }
 
-// blockingWords name a call that may wait until something else is closed.
-var blockingWords = known.Vocabulary{"read", "accept", "recv", "receive", "serve", "listen", "next", "get", "pop", "scan", "copy", "decode", "run", "start"}
-
 // isSureToEnd reports whether the worker ends after its signal, with no help from a thread that waits for it at the given point.
 func (w worker) isSureToEnd(m *model.Model, at *trace.Op) bool {
 	sees := func(op *trace.Op) bool { return m.Signal(op) == w.signal }
@@ -161,7 +158,7 @@ func (w worker) isSureToEnd(m *model.Model, at *trace.Op) bool {
 			return false
 		case op.Kind == trace.Call && !model.MayWait(op):
 			// Code that is not followed may need the lock, or wait for a teardown that comes after the join.
-			return len(at.Held()) > 0 || op.Callee() != nil && blockingWords.In(op.Callee().Name()) && !windsDown(op) && m.SignalArg(op) == nil
+			return len(at.Held()) > 0 || op.Callee() != nil && known.BlockingWords.In(op.Callee().Name()) && !windsDown(op) && m.SignalArg(op) == nil
 		}
 		return model.MayWait(op) || op.Kind == trace.Sleep && !windsDown(op)
 	}

@@ -47,7 +47,7 @@ func (s started) fixKept(m *model.Model, field *types.Var, stopper *ssa.Function
 // teardown returns the statements in which a stopper does its work, and whether a guard lets them run only once.
 func teardown(m *model.Model, e *edit.Editor, list []ast.Stmt, stopper *trace.Thread) (_ []ast.Stmt, isOnce bool) {
 	first := stopper.Find(func(op *trace.Op) bool {
-		return op.Kind == trace.Close || op.Kind == trace.Cancel || op.Kind == trace.Call && op.Callee() != nil && model.IsStopName(op.Callee().Name())
+		return op.Kind == trace.Close || op.Kind == trace.Cancel || model.CallsStop(op)
 	})
 	if first == nil {
 		return list, false

@@ -1,15 +1,11 @@
 package unreachablestop
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
-
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
-	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 	"github.com/lifecyclelint/lifecyclelint/internal/report"
 )
@@ -49,38 +45,10 @@ func lostSignal(m *model.Model, op *trace.Op) *report.Finding {
 	return finding
 }
 
-// unstoppable reports a goroutine that nothing can end, when each request starts one.
-func unstoppable(m *model.Model, spawn *trace.Op) *report.Finding {
-	t := spawn.Child
-	if t == nil || t.Role != trace.Goroutine || spawn.Once() != nil || m.InTest(spawn.Pos()) || len(m.Stoppers(model.ThreadOwner(t))) > 0 && t.Frame != nil && t.Frame.Receiver() != nil {
-		return nil
-	}
-	isNever := func(signal *trace.Object) bool {
-		global, ok := signal.Value.(*ssa.Global)
-		return ok && known.NeverReady(global.Object()) || signal.Effect() == known.Background
-	}
-	canEnd := (trace.Path{Thread: t, Avoid: func(op *trace.Op) bool {
-		signal := m.Signal(op)
-		return signal != nil && (isNever(signal) || code.IsClock(signal.Type()) && signal.Owner == nil)
-	}}).To(func(op *trace.Op) bool {
-		return op.Kind == trace.Exit || op.Kind == trace.Halt || op.Kind == trace.Hidden
-	})
-	if canEnd != nil || len(m.Guards(spawn)) > 0 || m.OncePerProcess(spawn) {
-		return nil
-	}
-	root := t.Root()
-	return &report.Finding{
-		Pos:     m.At(spawn),
-		Message: fmt.Sprintf("%s has no way to stop, and each call of %s starts it again", m.ThreadName(t), m.ThreadName(root)),
-		Advice:  "give the goroutine a context or stop channel, or start it once",
-		Strict:  !model.ServesRequests(root) || spawn.Thread != root,
-	}
-}
-
 // stopSignals returns the signals that alone end what op starts, and words for that.
 func stopSignals(m *model.Model, op *trace.Op) (signals []*trace.Object, what string) {
 	if op.Kind == trace.Call {
-		isStart := op.Summary().Until || op.Callee() != nil && known.StartWords.In(op.Callee().Name())
+		isStart := op.Summary().Until || op.Calls(known.StartWords)
 		if isRoot := op.Frame.Thread != op.Thread; isStart && !isRoot && m.SignalArg(op) != nil {
 			return []*trace.Object{m.SignalArg(op)}, m.CallName(op.Pos())
 		}
@@ -124,8 +92,8 @@ func skippedFire(op *trace.Op, signals []*trace.Object, firers []*trace.Op) *tra
 	}
 	isDuty := model.Among(duties)
 	for _, skip := range (trace.Path{From: op, Keep: signals[0], Avoid: isDuty}).Skips(isDuty) {
-		turn := skip.Turn
-		if turn.Kind == trace.Branch && model.Believable(turn) && turn.Test.Subject().Call() != op.Instr && skip.Leave != nil && skip.Leave.Frame.Within(signals[0].Frame) {
+		isOtherFailure := skip.Turn.Kind == trace.Branch && model.Believable(skip.Turn) && skip.Turn.Test.Subject().Call() != op.Instr
+		if isOtherFailure && skip.Leave != nil && skip.Leave.Frame.Within(signals[0].Frame) {
 			return skip.Leave
 		}
 	}
@@ -154,36 +122,4 @@ func skippedWatchStop(m *model.Model, op *trace.Op) *report.Finding {
 		}
 	}
 	return nil
-}
-
-// deferredForever reports a deferred stop in a function that is given a way to end, and never returns.
-func deferredForever(m *model.Model, deferred *trace.Op) *report.Finding {
-	f := deferred.Frame
-	if !stops(deferred) || !takesSignal(f.Func) {
-		return nil
-	}
-	after := trace.Path{From: deferred, Avoid: func(op *trace.Op) bool { return op.Kind == trace.Return && op.Frame == f }}
-	forever := after.To(func(op *trace.Op) bool { return op.Kind == trace.Select && len(op.Arms) == 0 })
-	if forever == nil && after.Meets(func(op *trace.Op) bool {
-		return op.Kind == trace.Return && op.Frame == f || op.Kind == trace.Hidden || op.Kind == trace.Halt || m.Notices(op) != nil
-	}) {
-		return nil
-	}
-	isEarlierStop := func(op *trace.Op) bool { return op.Kind == trace.Defer && op.Frame == f && stops(op) }
-	if len(deferred.Before(isEarlierStop, nil)) > 0 {
-		return nil
-	}
-	stop, who := m.CallName(deferred.Pos()), code.Outermost(f.Func).Name()
-	return &report.Finding{
-		Pos:     m.At(deferred),
-		Message: fmt.Sprintf("deferred %s never runs: %s does not return when it is cancelled", stop, who),
-		Steps:   []report.Step{m.Step(cmp.Or(forever, after.To(func(op *trace.Op) bool { return len(op.Loops()) > 0 })), "it goes on forever here")},
-		Advice:  "return when the context or stop channel ends",
-		Strict:  m.OncePerProcess(deferred),
-	}
-}
-
-func stops(deferred *trace.Op) bool {
-	callee := deferred.Callee()
-	return callee != nil && model.IsStopName(callee.Name()) && deferred.Summary().Effect == known.Opaque
 }

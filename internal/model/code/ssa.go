@@ -61,6 +61,14 @@ func Callee(call *ssa.CallCommon) *types.Func {
 	return nil
 }
 
+// CalleeName returns the name of the function or method that instr calls, or "".
+func CalleeName(instr ssa.Instruction) string {
+	if call, ok := instr.(ssa.CallInstruction); ok && Callee(call.Common()) != nil {
+		return Callee(call.Common()).Name()
+	}
+	return ""
+}
+
 // Builtin returns the name of the built-in function that call calls, or "".
 func Builtin(call *ssa.CallCommon) string {
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {

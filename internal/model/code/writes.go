@@ -31,6 +31,14 @@ type Write struct {
 // Changes reports whether the value can change after its struct has been built.
 func (w *Writes) Changes() bool { return w.Aliased || len(w.Later) > 0 }
 
+// OnlyInitializer returns the value in the declaration of a package variable that nothing else writes, or nil.
+func (w *Writes) OnlyInitializer() ssa.Value {
+	if w.Aliased || len(w.Later) != 1 || w.Later[0].Instr.Parent().Name() != "init" {
+		return nil
+	}
+	return w.Later[0].Value
+}
+
 // FieldWrites returns the writes to a field of any struct.
 func (p *Package) FieldWrites(field *types.Var) *Writes {
 	if p.fields[field] == nil {

@@ -1,9 +1,6 @@
 package trace
 
-import (
-	"iter"
-	"slices"
-)
+import "slices"
 
 // A Skip is a place where a thread loses its last chance to do something.
 type Skip struct {
@@ -20,13 +17,13 @@ type Skip struct {
 // The paths may pass duties; set Avoid to prevent that.
 func (p Path) Skips(duty Match) []Skip {
 	var skips []Skip
-	for at, done := range p.losses(duty) {
-		turn := lastOp(at)
+	for _, loss := range p.losses(duty) {
+		turn := lastOp(loss.at)
 		if turn == nil || slices.ContainsFunc(skips, func(s Skip) bool { return s.Turn == turn }) {
 			continue
 		}
-		if leave, lives := livesOn(at, turn.Frame, renews(p.Keep)); lives {
-			skips = append(skips, Skip{Turn: turn, Leave: leave, Done: done})
+		if leave, lives := livesOn(loss.at, turn.Frame, renews(p.Keep)); lives {
+			skips = append(skips, Skip{Turn: turn, Leave: leave, Done: loss.done})
 		}
 	}
 	return skips
@@ -35,41 +32,44 @@ func (p Path) Skips(duty Match) []Skip {
 // Turns is a cheaper Skips, which does not look at what follows each turn. It may list one twice.
 func (p Path) Turns(duty Match) []*Op {
 	var turns []*Op
-	for at := range p.losses(duty) {
-		if turn := lastOp(at); turn != nil {
+	for _, loss := range p.losses(duty) {
+		if turn := lastOp(loss.at); turn != nil {
 			turns = append(turns, turn)
 		}
 	}
 	return turns
 }
 
-// losses yields the first nodes from which no duty can be reached, with the fewest duties on the way to each.
-func (p Path) losses(duty Match) iter.Seq2[*node, int] {
-	return func(yield func(*node, int) bool) {
-		hopeful, seen := p.leadingTo(duty), newNodeSet(p.thread())
-		for done, level := 0, slices.Clone(p.starts()); len(level) > 0; done++ {
-			var nextLevel []*node
-			for ; len(level) > 0; level = level[1:] {
-				if !hopeful.has(level[0]) {
-					if !yield(level[0], done) {
-						return
-					}
+// A loss is one of the first nodes from which no duty can be reached, with the fewest duties on the way to it.
+type loss struct {
+	at   *node
+	done int
+}
+
+func (p Path) losses(duty Match) []loss {
+	var losses []loss
+	hopeful, seen := p.leadingTo(duty), newNodeSet(p.thread())
+	for done, level := 0, slices.Clone(p.starts()); len(level) > 0; done++ {
+		var nextLevel []*node
+		for ; len(level) > 0; level = level[1:] {
+			if !hopeful.has(level[0]) {
+				losses = append(losses, loss{level[0], done})
+				continue
+			}
+			for _, n := range level[0].next {
+				if seen.has(n) || !p.passes(n) {
 					continue
 				}
-				for _, n := range level[0].next {
-					if seen.has(n) || !p.passes(n) {
-						continue
-					}
-					if seen.add(n); n.op != nil && duty(n.op) {
-						nextLevel = append(nextLevel, n)
-					} else {
-						level = append(level, n)
-					}
+				if seen.add(n); n.op != nil && duty(n.op) {
+					nextLevel = append(nextLevel, n)
+				} else {
+					level = append(level, n)
 				}
 			}
-			level = nextLevel
 		}
+		level = nextLevel
 	}
+	return losses
 }
 
 // leadingTo returns the nodes from which a matching operation can be reached while Keep stays the same, and before Until.

@@ -165,6 +165,11 @@ type Match func(*Op) bool
 // OfKind matches the operations of the given kinds.
 func OfKind(kinds ...Kind) Match { return func(op *Op) bool { return slices.Contains(kinds, op.Kind) } }
 
+// Does matches the operations of a kind on o itself.
+func Does(kind Kind, o *Object) Match {
+	return func(op *Op) bool { return op.Kind == kind && op.Object == o }
+}
+
 // Is matches op alone.
 func (op *Op) Is(other *Op) bool { return op == other }
 

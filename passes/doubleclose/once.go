@@ -1,0 +1,46 @@
+package doubleclose
+
+import (
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/report"
+)
+
+// besideOnce finds a stop function that keeps a Once for its work, and so expects more calls, but closes outside it.
+func besideOnce(m *model.Model, closing *trace.Op) *repeat {
+	f := closing.Frame
+	outlivesCall := func(o *trace.Object) bool {
+		home, _ := o.Definition()
+		return o.Field != nil && o.Root() == f.Receiver() || f.Func.Parent() != nil && home != f && home.Func == f.Func.Parent()
+	}
+	isStop := model.IsStopName(f.Func.Name()) || f.Func.Parent() != nil && closing.Thread.IsCallback() && closing.Thread.Frame == f
+	if !isStop || closing.Once() != nil || !outlivesCall(closing.Object) || isReplaced(closing) || len(m.Guards(closing)) > 0 {
+		return nil
+	}
+	for instr := range code.Instrs(f.Func) {
+		do, ok := instr.(*ssa.Call)
+		if !ok || m.Code.Summary(do.Common()).Effect != known.Once {
+			continue
+		}
+		// A Once that others use too may only stand for work that any of them does first.
+		if once := f.Resolve(do.Call.Args[0]); outlivesCall(once) && isUsedOnlyIn(m, once, f.Func) {
+			return &repeat{
+				first: closing, second: closing,
+				how:   "it is outside " + once.Name() + ", so a second call closes it again",
+				steps: []report.Step{{Pos: m.Start(do.Pos()), Text: "this shows that a second call is expected"}},
+			}
+		}
+	}
+	return nil
+}
+
+func isUsedOnlyIn(m *model.Model, o *trace.Object, fn *ssa.Function) bool {
+	if o.Field == nil {
+		return len(code.Uses(o.Value)) == 1
+	}
+	return model.All(m.Selections(o.Field), func(selection ssa.Value) bool { return selection.Parent() == fn })
+}
