@@ -74,6 +74,8 @@ type Stream struct {
 	Closed bool
 	// Strands is set if its sender blocks forever unless the channel is read to its end.
 	Strands bool
+	// Single is set if it carries just one value.
+	Single bool
 }
 
 // Receiver is the Start.Result of a method that starts its own receiver.

@@ -62,6 +62,7 @@ var standard = map[string][]entry{
 	"math":          harmless,
 	"math/rand":     harmless,
 	"math/rand/v2":  harmless,
+	"net/http":      {{"Server.ListenAndServe*", Summary{Start: &Start{Result: Receiver, Stops: []string{"Shutdown", "Close"}}}}},
 	"os":            {does(Exit, "Exit")},
 	"os/signal":     {does(WithTimeout, "NotifyContext"), does(Harmless, "Stop")},
 	"runtime":       {does(Exit, "Goexit"), does(Sleep, "Gosched"), does(Harmless, "Stack Caller* Num* GOMAXPROCS")},

@@ -96,7 +96,7 @@ func (m *Model) mostTrips(loop trace.Loop) Count {
 	if stmt == nil || stmt.Post == nil || test.Pos() > stmt.Post.Pos() || !m.countsFromZero(stmt) {
 		return trips
 	}
-	return evaluate(loop.Frame.Resolve(test.Y))
+	return Evaluate(loop.Frame.Resolve(test.Y))
 }
 
 // countsFromZero reports whether a loop has the form "for i := 0; i < n; i++", and its body only reads i.

@@ -53,6 +53,9 @@ func (m *Model) collision(send, closing *trace.Op) *Collision {
 		return nil
 	}
 	c := &Collision{Close: closing, Check: m.earlyCheck(send, closing)}
+	if isSnapshot(send, closing) {
+		return c // the lock shows that the two are meant to run at once
+	}
 	if (c.Check == nil || closing.InHook()) && !All(m.Guards(closing), m.isIdempotence) {
 		return nil // the closer may count the senders, or know that the hook is not theirs
 	}
@@ -97,8 +100,24 @@ func isSameChannel(send, closing *trace.Op) bool {
 		_, isParam := o.Root().Value.(*ssa.Parameter)
 		return o.Maker() != nil || o.Field != nil && isParam
 	}
-	return send.Thread.Root() != closing.Thread.Root() && isReachable(send.Object) && isReachable(closing.Object) &&
-		(onlySource || SameVariable(send.Object, closing.Object))
+	isShared := isReachable(send.Object) && isReachable(closing.Object) && (onlySource || SameVariable(send.Object, closing.Object))
+	return send.Thread.Root() != closing.Thread.Root() && (isShared || isSnapshot(send, closing))
+}
+
+// isSnapshot reports whether the sender has copied the channel from a collection and given back the lock,
+// under which the closer takes it out and closes it. A sender that takes it out itself has it alone.
+func isSnapshot(send, closing *trace.Op) bool {
+	if send.Object.Collection() == nil || len(send.Held()) > 0 {
+		return false
+	}
+	isClosers := func(op *trace.Op) bool {
+		return op.Kind == trace.Lock && slices.ContainsFunc(closing.Held(), func(lock *trace.Op) bool { return Contend(op, lock) })
+	}
+	removes := func(op *trace.Op) bool {
+		return op.Kind == trace.Store && op.Object.Field != nil && op.Object.Origins().Content().Meets(send.Object.Origins())
+	}
+	isRemoved := len(closing.Before(removes, nil)) > 0 || (trace.Path{From: closing}).Meets(removes)
+	return isRemoved && len(send.Before(isClosers, nil)) > 0 && len(send.Before(removes, nil)) == 0
 }
 
 // isOrdered reports whether the send is over, or will never begin, when the close happens.
@@ -183,7 +202,7 @@ func (m *Model) isIdempotence(guard *trace.Op) bool {
 	}
 	subject := guard.Test.Subject()
 	if subject.IsVariable() {
-		return code.IsBool(subject.Type()) || code.Chan(subject.Type()) != nil
+		return IsSwitch(subject) || code.Chan(subject.Type()) != nil
 	}
 	return subject.Effect() == known.AtomicUpdate && code.IsBool(subject.Type())
 }

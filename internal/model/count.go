@@ -31,6 +31,11 @@ func (c Count) IsConstant() bool { return !c.Unbounded && len(c.Terms) == 0 }
 // IsZero reports whether the count is the constant zero.
 func (c Count) IsZero() bool { return c.IsConstant() && c.N == 0 }
 
+// Equals reports whether two counts are known to be the same.
+func (c Count) Equals(d Count) bool {
+	return !c.Unbounded && !d.Unbounded && c.N == d.N && slices.Equal(c.Terms, d.Terms)
+}
+
 // Plus returns the sum of two counts.
 func (c Count) Plus(d Count) Count {
 	return Count{c.N + d.N, slices.Concat(c.Terms, d.Terms), c.Unbounded || d.Unbounded}
@@ -82,8 +87,8 @@ func larger(a, b Count) Count {
 // maxOperators bounds the depth of the sums that are taken apart.
 const maxOperators = 6
 
-// evaluate returns the value of an integer.
-func evaluate(o *trace.Object) Count { return evaluateTo(o, maxOperators) }
+// Evaluate returns the value of an integer.
+func Evaluate(o *trace.Object) Count { return evaluateTo(o, maxOperators) }
 
 func evaluateTo(o *trace.Object, depth int) Count {
 	if n, ok := code.Number(o.Value); ok {
@@ -137,7 +142,7 @@ func (m *Model) Capacity(ch *trace.Object) Count {
 		if !ok {
 			return Count{Unbounded: true}
 		}
-		capacity = larger(capacity, evaluate(source.Frame.Resolve(made.Size)))
+		capacity = larger(capacity, Evaluate(source.Frame.Resolve(made.Size)))
 	}
 	capacity.Unbounded = capacity.Unbounded || len(sources) == 0 || len(sources) < len(ch.Origins())
 	return capacity
@@ -152,7 +157,7 @@ func Trips(loop trace.Loop) Count {
 	if !code.IsFlag(bound.Type()) {
 		return lengthOf(loop.Frame.Resolve(bound))
 	}
-	return evaluate(loop.Frame.Resolve(bound)).Plus(Count{N: offset})
+	return Evaluate(loop.Frame.Resolve(bound)).Plus(Count{N: offset})
 }
 
 // Rounds returns how often op's own thread can run it in a row during the life of o, with no rest in between.

@@ -236,11 +236,19 @@ func (m *Model) Kept(store *ssa.Store, stops []string) *Custody {
 	owner, field := code.Selected(store.Addr)
 	alloc, isLocal := owner.(*ssa.Alloc)
 	isPrivateCopy := isLocal && code.IsCopy(alloc) && !m.Flow.Open(store.Parent())
-	// An embedded handle lends its stop method to the struct.
-	if m.Flow.Public(field) && !isPrivateCopy || field.Embedded() {
+	if m.Flow.Public(field) && !isPrivateCopy || m.LendsStop(owner.Type(), field, stops) {
 		return &Custody{Handovers: []ssa.Instruction{store}}
 	}
 	return m.KeptIn(field, stops)
+}
+
+// LendsStop reports whether a field is embedded, and so gives its owner a stop method that the owner does not hide with its own.
+func (m *Model) LendsStop(owner types.Type, field *types.Var, stops []string) bool {
+	isHidden := func(stop string) bool {
+		_, index, _ := types.LookupFieldOrMethod(owner, true, m.Code.Types, stop)
+		return len(index) == 1
+	}
+	return field.Embedded() && (len(stops) == 0 || !All(stops, isHidden))
 }
 
 // KeptIn returns what the whole package does with the handles in a field.

@@ -27,6 +27,9 @@ func (m *Model) departure(s *Stranding, reader *trace.Thread, joins trace.Match)
 	if _, isSwitched := reads[0].Channel().(*ssa.Phi); isSwitched && len(reads[0].Loops()) > 0 {
 		return Departure{}, false // the reader keeps track of what it expects
 	}
+	if slices.ContainsFunc(reads, func(read *trace.Op) bool { return read.Object.Collection() != nil }) {
+		return Departure{}, false // it is not known which of the elements it has read
+	}
 	spawn := s.Send.Thread.SpawnIn(reader)
 	if spawn != nil && len(s.Readers) == len(reads) {
 		if wait := m.waitBeforeReading(trace.Path{From: spawn, Keep: ch}, isRead, joins); wait != nil {
@@ -85,7 +88,7 @@ func (m *Model) isDeparture(turn *trace.Op, s *Stranding, isRead trace.Match, ow
 	spawn := send.Thread.SpawnIn(turn.Thread)
 	isRival := slices.ContainsFunc(turn.Rivals(), isRead)
 	switch {
-	case m.WaitsForSignal(turn) && m.holdsOff(send, turn.Object):
+	case m.WaitsForSignal(turn) && m.holdsOff(send, turn.Object), m.releases(turn, send):
 		return false
 	case !owns && turn.Thread.Role != trace.Goroutine:
 		// It may be called again, so only a signal that stays fired keeps it away.
@@ -103,6 +106,13 @@ func (m *Model) isDeparture(turn *trace.Op, s *Stranding, isRead trace.Match, ow
 	}
 	hasBegunReading := send.Object.Maker() != nil && len(turn.Before(isRead, nil)) > 0
 	return spawn != nil || turn.DependsOn(trace.Ending) || hasBegunReading
+}
+
+// releases reports whether a reader goes on from turn to fire another arm of the send's select.
+func (m *Model) releases(turn, send *trace.Op) bool {
+	return slices.ContainsFunc(send.Rivals(), func(escape *trace.Op) bool {
+		return escape.Kind == trace.Recv && (trace.Path{From: turn}).Meets(trace.Does(trace.Close, escape.Object))
+	})
 }
 
 // mayFindLastValue reports whether a branch looks only at a value from a lone sender, which may know that it was its last.

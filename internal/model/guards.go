@@ -49,6 +49,18 @@ func SameVariable(a, b *trace.Object) bool {
 	return a != nil && b != nil && (a == b || a.Field != nil && a.Field == b.Field)
 }
 
+// IsSwitch reports whether o is a flag that is set or not: a boolean, or an integer that is only given constants.
+func IsSwitch(o *trace.Object) bool {
+	if code.IsBool(o.Type()) || known.Is(o.Type(), "sync/atomic", "Bool") {
+		return true
+	}
+	writes := o.Writes()
+	return code.IsFlag(o.Type()) && !writes.Aliased && len(writes.Later) > 0 && All(writes.Later, func(write code.Write) bool {
+		number, isConstant := code.Number(write.Value)
+		return isConstant && (number == 0 || number == 1)
+	})
+}
+
 // SharedLock returns a lock that a holds and that keeps b out, or nil.
 func SharedLock(a, b *trace.Op) *trace.Op {
 	for _, lock := range a.Held() {

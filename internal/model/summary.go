@@ -75,7 +75,9 @@ func (m *Model) summariseStream(entry *trace.Thread) known.Stream {
 				continue
 			}
 			stream.Closed = stream.Closed || t.Has(trace.Does(trace.Close, ch)) && (trace.Path{Thread: t, Avoid: m.WaitsForSignal}).Ends()
-			stream.Strands = stream.Strands || send.Select == nil && m.Capacity(ch).IsZero() && send.Repeats()
+			if send.Select == nil && m.Capacity(ch).IsZero() && !stream.Strands {
+				stream.Strands, stream.Single = true, !send.Repeats()
+			}
 		}
 	}
 	return stream

@@ -48,6 +48,6 @@
 // Where the arm was meant to reach the code after the loop, the fix breaks out with
 // a label. For a closed channel it tests the receive's ok result, and then leaves
 // or sets the channel to nil. None is offered if a result would have to be
-// invented, if leaving could harm another goroutine, or for a loop in another
-// package.
+// invented, if leaving could harm another goroutine or skip the work that ends the
+// loop's input, or for a loop in another package.
 package donespin

@@ -28,6 +28,9 @@ func fixArm(m *model.Model, recv *trace.Op) *analysis.SuggestedFix {
 	if slices.ContainsFunc(body, edit.Jumps) {
 		return nil // it chooses to stay in some cases
 	}
+	if windsUpInside(m, recv, loop) {
+		return nil // the loop is meant to drain its input, and a new way out would skip what ends it
+	}
 	// A break, or an outcome that the arm records, shows that the code after the loop is ready for this.
 	goesOn := stray != nil && stray.Tok == token.BREAK || edit.Has(arm, func(assign *ast.AssignStmt) bool { return assign.Tok == token.ASSIGN })
 	exit := exitFrom(e, loop, goesOn, contextOf(m, e, recv))
@@ -40,6 +43,17 @@ func fixArm(m *model.Model, recv *trace.Op) *analysis.SuggestedFix {
 		e.AtEndOfArm(arm, exit)
 	}
 	return e.Fix("leave the loop with " + exit)
+}
+
+// windsUpInside reports whether the loop has work of its own to do when it finds its input closed.
+func windsUpInside(m *model.Model, recv *trace.Op, loop ast.Stmt) bool {
+	isWork := func(op *trace.Op) bool {
+		return trace.OfKind(trace.Call, trace.Send, trace.Close)(op) && !op.Deferred() && edit.Runs(loop, op)
+	}
+	return recv.Thread.Has(func(closed *trace.Op) bool {
+		return closed.Kind == trace.Branch && closed.Frame == recv.Frame && m.Notices(closed) != nil &&
+			(trace.Path{From: closed, Avoid: recv.Select.Is}).Meets(isWork)
+	})
 }
 
 // lastJump returns the break or continue, with no label, that ends a list; or nil.

@@ -59,7 +59,10 @@ func onSecondCall(m *model.Model, closing *trace.Op) *repeat {
 // inParallelCalls finds a check that two concurrent callers can both pass.
 func (r repeat) inParallelCalls(m *model.Model, guards []*trace.Op) *repeat {
 	closing := r.second
-	if len(guards) != 1 || !isInStopMethod(closing) || !isRacy(m, guards[0], closing.Object) {
+	if len(guards) != 1 || closing.Thread.Role != trace.Entry || !isRacy(m, guards[0], closing.Object) {
+		return nil
+	}
+	if !isInStopMethod(closing) && len(guards[0].Held()) == 0 {
 		return nil
 	}
 	r.how = "two concurrent calls of " + closing.Thread.Frame.Func.Name() + " can both pass the check"
@@ -93,12 +96,19 @@ func untestedFlag(closing *trace.Op) *trace.Op {
 	return nil
 }
 
-// recordsState reports whether op sets a flag that its name, or a lock, shows to be about its owner's life.
+// recordsState reports whether op writes a flag that its name, or a lock, shows to be about its owner's life.
 func recordsState(op *trace.Op) bool {
-	if value, isConstant := code.Number(op.Value); op.Kind != trace.Store || !isConstant || value == 0 || len(op.Loops()) > 0 {
+	value, isConstant := code.Number(op.Value)
+	if op.Kind != trace.Store || !isConstant || len(op.Loops()) > 0 {
 		return false
 	}
-	return known.StateWords.In(op.Object.Name()) || len(op.Held()) > 0 && code.IsBool(op.Object.Type())
+	isLockedBool := len(op.Held()) > 0 && code.IsBool(op.Object.Type())
+	if value == 0 { // it undoes what a start has set
+		return model.IsSwitch(op.Object) && isInStopMethod(op) && slices.ContainsFunc(op.Object.Writes().Later, func(write code.Write) bool {
+			return known.StartWords.In(write.Instr.Parent().Name())
+		})
+	}
+	return isLockedBool || known.StateWords.In(op.Object.Name())
 }
 
 // unsetFlag returns the guard on a flag that another close of the channel sets, and this one does not; or nil.

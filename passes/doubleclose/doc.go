@@ -35,6 +35,7 @@
 //   - a close in each of several goroutines, or in both a worker and its stop method
 //   - a method that sets a flag without testing it, or tests one without setting it
 //   - a stop function that has a Once for its other work, and closes outside it
+//   - a loop that closes the channels of a map, and leaves them for another closer
 //   - a check that two concurrent callers can both pass, such as an atomic load
 //   - a start that can run again, when the channel is made only once
 //   - an unguarded close in the Stop of a Kubernetes watch, which may be called twice

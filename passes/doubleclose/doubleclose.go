@@ -23,7 +23,7 @@ func check(m *model.Model) []report.Finding {
 	var findings []report.Finding
 	// Two closes of one channel are one bug, which is reported at the first of them to be judged.
 	partners := map[token.Pos]bool{}
-	for _, judge := range []func(*model.Model, *trace.Op) *repeat{inSequence, inParallel, besideOnce, onSecondCall} {
+	for _, judge := range []func(*model.Model, *trace.Op) *repeat{inSequence, inParallel, besideOnce, leftInMap, onSecondCall} {
 		findings = append(findings, m.Judge(m.Ops(trace.Close), func(closing *trace.Op) *report.Finding {
 			if partners[closing.Pos()] || m.Recovers(closing) || needsToken(m, closing) {
 				return nil

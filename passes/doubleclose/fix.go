@@ -75,6 +75,10 @@ func (r *repeat) testFlag(m *model.Model) *analysis.SuggestedFix {
 	if set == nil || r.first != r.second || len(r.closes(m)) > 1 || set.Frame != entry.Frame {
 		return nil
 	}
+	waitsUnlocked := func(op *trace.Op) bool { return model.MayWait(op) && model.SharedLock(set, op) == nil }
+	if r.second.Thread == entry && (trace.Path{From: r.second}).Meets(waitsUnlocked) {
+		return nil // a second caller must wait too
+	}
 	if writes := set.Object.Writes(); writes.Aliased || len(writes.Later) > 1 || len(writes.Initial) > 0 {
 		return nil // the flag does not stand for this close alone
 	}

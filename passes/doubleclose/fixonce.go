@@ -127,7 +127,12 @@ func (r *repeat) onceForField(m *model.Model, closes []*trace.Op) *analysis.Sugg
 	if !hasOwnChannel(m, e, field.Origin()) {
 		return nil // a Once would outlive the channel, or two structs would share it
 	}
-	once := e.AddSyncField(known.Named(m.Info.TypeOf(selector.X)), field, edit.Join(field.Name(), "once"), "Once")
+	var once string
+	if i := slices.IndexFunc(closes, func(closing *trace.Op) bool { return hasOwnOnce(m, closing) }); i >= 0 {
+		once, closes = closes[i].Once().Name(), slices.Delete(slices.Clone(closes), i, i+1)
+	} else {
+		once = e.AddSyncField(known.Named(m.Info.TypeOf(selector.X)), field, edit.Join(field.Name(), "once"), "Once")
+	}
 	for _, closing := range closes {
 		call, stmt := e.Call(closing.Pos())
 		if call == nil || !isBuiltinClose(closing) {
@@ -147,6 +152,14 @@ func (r *repeat) onceForField(m *model.Model, closes []*trace.Op) *analysis.Sugg
 		}
 	}
 	return e.Fix("close " + m.Name(r.second) + " through a sync.Once")
+}
+
+// hasOwnOnce reports whether a field beside the channel is a Once that does nothing but this close.
+func hasOwnOnce(m *model.Model, closing *trace.Op) bool {
+	once := closing.Frame.Once
+	literal, _ := closing.Frame.Func.Syntax().(*ast.FuncLit)
+	return once != nil && once.Field != nil && once.Owner == closing.Object.Owner && known.Is(once.Type(), "sync", "Once") &&
+		len(m.Selections(once.Field)) == 1 && literal != nil && len(literal.Body.List) == 1 && len(closing.Frame.Func.Blocks) == 1
 }
 
 func isBuiltinClose(closing *trace.Op) bool { return closing.Callee() == nil }

@@ -108,5 +108,5 @@ func isRacy(m *model.Model, guard *trace.Op, ch *trace.Object) bool {
 	claimsEarlier := func(op *trace.Op) bool {
 		return trace.Does(trace.Store, subject)(op) && !model.All(op.Held(), model.IsReadLock) && !(trace.Path{From: guard}).Reaches(op)
 	}
-	return subject.IsVariable() && isBoolFlag(subject) && !guard.Thread.Has(claimsEarlier)
+	return subject.IsVariable() && model.IsSwitch(subject) && !guard.Thread.Has(claimsEarlier)
 }

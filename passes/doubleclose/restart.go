@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
@@ -27,7 +26,7 @@ func (r repeat) afterRestart(m *model.Model, guards []*trace.Op) *repeat {
 		return &r
 	}
 	for _, write := range m.Ops(trace.Store) {
-		if isBoolFlag(flag) && write.Instr.Parent() != r.second.Instr.Parent() && reopens(m, write, guard) {
+		if model.IsSwitch(flag) && write.Instr.Parent() != r.second.Instr.Parent() && reopens(m, write, guard) {
 			r.how = fmt.Sprintf("%s can run again, but the channel is made only once", m.Who(write))
 			r.steps = append(r.steps, m.Step(write, flag.Name()+" is reset here"))
 			return &r
@@ -47,10 +46,6 @@ func reopens(m *model.Model, write, guard *trace.Op) bool {
 	checks := m.Guards(write)
 	return write.Object.Root() == write.Thread.Root().Frame.Receiver() &&
 		len(checks) == 1 && checks[0].Kind == trace.Branch && checks[0].Test.Subject().Field == flag
-}
-
-func isBoolFlag(o *trace.Object) bool {
-	return code.IsBool(o.Type()) || known.Is(o.Type(), "sync/atomic", "Bool")
 }
 
 // decrementOf returns an instruction that counts a variable down, or nil.

@@ -103,7 +103,7 @@ func memberNeeds(m *model.Model, wait, held *trace.Op) *trace.Op {
 
 // firersNeed returns a lock that is needed before anything can make a receive ready, or nil.
 func firersNeed(m *model.Model, wait, held *trace.Op) *trace.Op {
-	if m.FiresUnseen(wait.Object) || wait.Select != nil {
+	if m.FiresUnseen(wait.Object) || wait.Select != nil || len(wait.Before(trace.OfKind(trace.Hidden), nil)) > 0 {
 		return nil
 	}
 	var needed *trace.Op
@@ -132,8 +132,9 @@ func readersNeed(m *model.Model, send, held *trace.Op) *trace.Op {
 		if needed == nil || reader.Thread == send.Thread || !sharesOwner(send, held, needed) {
 			return nil
 		}
-		// A buffer fills only if the reader is a loop that can fall behind.
-		if !capacity.IsZero() && !(trace.Path{From: reader, Keep: reader.Object}).Reaches(needed) {
+		// A buffer fills only if the reader is a loop that can fall behind, or a goroutine that holds a slot while it works.
+		holdsSlot := reader.Thread.Parent() == send.Thread && reader.Thread.Spawn.AlwaysAfter(send.Is)
+		if !capacity.IsZero() && !holdsSlot && !(trace.Path{From: reader, Keep: reader.Object}).Reaches(needed) {
 			return nil
 		}
 	}

@@ -40,6 +40,7 @@
 //   - a send that follows the close on one path through one goroutine
 //   - a deferred close that runs while a sender is still at work
 //   - a stop method that closes the channel on which its own worker sends
+//   - a send to a copy of a list of subscribers, which can leave and be closed meanwhile
 //   - a check of a closed flag, when no lock is held from the check to the send
 //
 // With -strict, also: a send that panics only if a caller makes it during or after

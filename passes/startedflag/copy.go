@@ -1,6 +1,7 @@
 package startedflag
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
 	"slices"
@@ -33,6 +34,42 @@ func setOnCopy(m *model.Model, f *flag) *report.Finding {
 		}
 	}
 	return nil
+}
+
+// setOnElementCopy reports a write to the flag in a copy of an element of a map or slice, which is not stored back.
+func setOnElementCopy(m *model.Model, f *flag) *report.Finding {
+	i := slices.IndexFunc(f.guards, func(g guard) bool { return g.guardsSpawn() && g.isLifecycle() })
+	if i < 0 || len(f.writes.Later) > 0 || len(f.writes.Initial) != 1 {
+		return nil
+	}
+	g, write := f.guards[i], f.writes.Initial[0]
+	base, _ := code.Selected(write.Addr)
+	if !isElementCopy(base) || write.Parent() != g.open.Frame.Func {
+		return nil
+	}
+	return &report.Finding{
+		Pos:     m.Start(write.Pos()),
+		Message: fmt.Sprintf("%s is set on a copy of an element, so %s", f.field.Name(), g.consequence(m)),
+		Steps:   []report.Step{{Pos: base.Pos(), Text: "the element is copied here"}, m.Step(g.open, f.field.Name()+" is tested here")},
+		Advice:  "store the element back, or keep pointers in the collection",
+	}
+}
+
+// isElementCopy reports whether v is a variable that is filled from a collection, and of which only fields are used.
+func isElementCopy(v ssa.Value) bool {
+	fills := 0
+	for _, use := range code.Uses(v) {
+		switch use := use.(type) {
+		case *ssa.FieldAddr, *ssa.DebugRef:
+		case *ssa.Store:
+			if fills++; code.TakenFrom(cmp.Or(code.Loaded(use.Val), use.Val)) == nil {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return fills == 1
 }
 
 // receiverCopy returns the copy of a value receiver that addr points into, or nil.

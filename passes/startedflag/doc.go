@@ -42,8 +42,8 @@
 //	}
 //
 // A flag is a bool, an atomic or an enumerated state: a private field, or a package
-// variable with a name like started. Also reported:
-//   - a flag that a method with a value receiver sets on its copy
+// variable that has a name like started or is tested under a lock. Also reported:
+//   - a flag that is set on a copy: a value receiver, or an element of a collection
 //   - a flag that only the new goroutine sets, too late for a second call
 //   - a flag that one path starts the work without setting
 //   - a start that refuses a second call, but sets its flag only after the work
@@ -57,5 +57,6 @@
 // Other fixes turn an atomic load into a CompareAndSwap, move the write out of
 // the goroutine, or give the method a pointer receiver. None is offered if it is
 // unclear what to write or which method should write it, if the write would add
-// a data race, for a package variable, or for a flag that is set only after the work.
+// a data race, if other readers could then see it too early, for a package variable
+// or an element, or for a flag that is set only after the work.
 package startedflag

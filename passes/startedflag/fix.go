@@ -128,6 +128,9 @@ func fixLate(m *model.Model, f *flag, g guard, set *trace.Op) *analysis.Suggeste
 	if (trace.Path{Thread: set.Thread, Avoid: f.isWrite}).Ends() {
 		return nil // the goroutine can give up early, and would leave the flag set
 	}
+	if len(set.Before(isWork, nil)) > 0 && len(m.Selections(f.field)) > len(f.writes.Later)+len(f.writes.Initial)+1 {
+		return nil // its other readers may take it to mean that the work before it is done
+	}
 	r := newRepair(m, f, g, set)
 	if r == nil || !r.claim() {
 		return nil

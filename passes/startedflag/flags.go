@@ -32,7 +32,7 @@ func flags(m *model.Model) []*flag {
 	copies := map[ssa.Instruction]int{}
 	for _, branch := range m.AllBranches() {
 		subject := branch.Test.Subject()
-		if !isFlag(m, subject) || !isLocalTo(branch) || branch.Opposite() == nil {
+		if !testsFlag(m, branch) || !isLocalTo(branch) || branch.Opposite() == nil {
 			continue
 		}
 		f := byVariable[subject.Variable()]
@@ -50,14 +50,15 @@ func flags(m *model.Model) []*flag {
 	return all
 }
 
-// isFlag reports whether o can record a state, and all of its writes are in sight.
-func isFlag(m *model.Model, o *trace.Object) bool {
+// testsFlag reports whether a branch tests what can record a state, and all writes to that are in sight.
+func testsFlag(m *model.Model, branch *trace.Op) bool {
+	o := branch.Test.Subject()
 	variable := o.Variable()
 	if variable == nil || variable.Exported() || variable.Pkg() != m.Code.Types || m.InTest(variable.Pos()) {
 		return false
 	}
-	// Tests and other platforms' files often set a package variable, so it takes a telling name.
-	if o.Field == nil && !known.BegunWords.In(variable.Name()) {
+	// Tests and other platforms' files often set a package variable, so it takes a telling name or a lock.
+	if o.Field == nil && !known.BegunWords.In(variable.Name()) && len(branch.Held()) == 0 {
 		return false
 	}
 	return code.IsFlag(o.Type()) && !o.Writes().Aliased

@@ -106,7 +106,10 @@ func (g guard) isLifecycle() bool {
 		return true
 	}
 	// An option needs no lock and is never cleared.
-	isShared := len(g.open.Held()) > 0 || known.IsAtomic(subject.Type()) || len(subject.Writes().Later) > 0
+	isOwnLock := func(op *trace.Op) bool {
+		return op.Kind == trace.Lock && subject.Owner != nil && op.Object.Owner == subject.Owner
+	}
+	isShared := len(g.open.Held()) > 0 || g.open.AlwaysAfter(isOwnLock) || known.IsAtomic(subject.Type()) || len(subject.Writes().Later) > 0
 	isRefusal := g.opensOnZero() && g.refuses() && known.StartWords.In(g.open.Frame.Func.Name())
 	return (isShared || isRefusal) && (isLaunch(g.action) || g.action.Kind == trace.Close) && g.leavesAtOnce()
 }

@@ -23,8 +23,9 @@ var Rule = rule.Rule{Name: "startedflag", Source: source, Check: check}
 
 func check(m *model.Model) []report.Finding {
 	var findings []report.Finding
+	judges := []func(*model.Model, *flag) *report.Finding{setOnCopy, setOnElementCopy, neverSet, setTooLate, setOnSomePaths, setAfterWork}
 	for _, f := range flags(m) {
-		for _, judge := range []func(*model.Model, *flag) *report.Finding{setOnCopy, neverSet, setTooLate, setOnSomePaths, setAfterWork} {
+		for _, judge := range judges {
 			if finding := m.WithinBudget(func() *report.Finding { return judge(m, f) }); finding != nil {
 				findings = append(findings, *finding)
 				break

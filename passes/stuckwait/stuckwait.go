@@ -70,7 +70,7 @@ func isRequestTo(m *model.Model, op *trace.Op, t *trace.Thread) bool {
 	})
 }
 
-// skippedReply returns a way for a server to take its next message, after an error, without answering this one.
+// skippedReply returns a way for a server to take its next message, after a setback, without answering this one.
 func skippedReply(reply *trace.Op, answers trace.Match) (trace.Skip, bool) {
 	message := reply.Thread.Find(func(op *trace.Op) bool {
 		return op.Kind == trace.Recv && op.Received() != nil && op.Frame.Resolve(op.Received()) == reply.Object.Root()
@@ -81,7 +81,7 @@ func skippedReply(reply *trace.Op, answers trace.Match) (trace.Skip, bool) {
 	// The message may be kept, to be answered later.
 	mayAnswer := model.Either(answers, trace.OfKind(trace.Store, trace.Spawn, trace.Send))
 	for _, cond := range reply.Conditions() {
-		if !cond.DependsOn(trace.Failure) || !model.Believable(cond) || cond.Opposite() == nil || !cond.AlwaysAfter(message.Is) {
+		if !isSetback(cond) || !cond.AlwaysAfter(message.Is) {
 			continue
 		}
 		if (trace.Path{From: cond.Opposite(), Avoid: mayAnswer}).Reaches(message.Choice()) {
@@ -89,4 +89,17 @@ func skippedReply(reply *trace.Op, answers trace.Match) (trace.Skip, bool) {
 		}
 	}
 	return trace.Skip{}, false
+}
+
+// isSetback reports whether a branch tests for what the requester cannot foresee: an error, or a key that is missing and is left so.
+func isSetback(cond *trace.Op) bool {
+	if cond.Kind != trace.Branch || cond.Opposite() == nil {
+		return false
+	}
+	if cond.Test.Subject().Collection() == nil || cond.Test.IsZero() {
+		return cond.DependsOn(trace.Failure) && model.Believable(cond)
+	}
+	// Anything but going straight on may park the request until the key comes.
+	missing := cond.Opposite().Target()
+	return missing.Dominates(cond.Instr.Block()) || len(missing.Instrs) == 1 && len(missing.Succs) == 1 && missing.Succs[0].Dominates(cond.Instr.Block())
 }

@@ -64,34 +64,65 @@ func withDelegates(t *trace.Thread, ops []*trace.Op) trace.Match {
 	return model.Among(duties)
 }
 
-// addedInVain reports a Wait after a loop that calls Add(1) and then may not start its goroutine.
+// addedInVain reports a Wait after a loop that counts each of its rounds, and then may not start that round's goroutine.
 func addedInVain(m *model.Model, wait *trace.Op) *report.Finding {
 	if wait.Object.Maker() != wait.Thread || wait.Object.Origins().Exposed(flow.Any) {
 		return nil
 	}
-	dones := m.On(wait.Object, trace.Done)
+	dones, adds := m.On(wait.Object, trace.Done), m.On(wait.Object, trace.Add)
 	if !model.All(dones, func(done *trace.Op) bool { return done.Thread.Within(wait.Thread) && !done.Thread.IsCallback() }) {
 		return nil
 	}
 	settles := withDelegates(wait.Thread, dones)
-	for _, add := range m.On(wait.Object, trace.Add) {
-		count, _ := code.Number(add.Call().Args[1])
-		if add.Thread != wait.Thread || count != 1 || len(add.Loops()) == 0 || add.AlwaysAfter(settles) {
+	for _, add := range adds {
+		if add.Thread != wait.Thread || add.AlwaysAfter(settles) {
 			continue
 		}
-		settlesInLoop := func(op *trace.Op) bool { return settles(op) && add.Loops()[0].Has(op) }
-		unsettled := trace.Path{From: add, Avoid: settles}
-		if !(trace.Path{From: add, Avoid: add.Is}).Meets(settlesInLoop) || !unsettled.Reaches(wait) {
+		turn := skipAfterOne(add, wait, settles)
+		if len(adds) == 1 && turn == nil {
+			turn = skipAfterAll(add, settles)
+		}
+		if turn != nil {
+			return &report.Finding{
+				Pos:     m.At(wait),
+				Message: fmt.Sprintf("wait for %s can block forever: one path calls Add and starts nothing that calls Done", m.Name(wait)),
+				Steps:   []report.Step{m.Step(add, "Add is called here"), m.Step(turn, "the goroutine can be skipped here")},
+				Advice:  "call Add next to the go statement",
+			}
+		}
+	}
+	return nil
+}
+
+// skipAfterOne returns the branch at which a round that has called Add(1) can go without its goroutine, or nil.
+func skipAfterOne(add, wait *trace.Op, settles trace.Match) *trace.Op {
+	if count, _ := code.Number(add.Call().Args[1]); count != 1 || len(add.Loops()) == 0 {
+		return nil
+	}
+	settlesInLoop := func(op *trace.Op) bool { return settles(op) && add.Loops()[0].Has(op) }
+	unsettled := trace.Path{From: add, Avoid: settles}
+	if !(trace.Path{From: add, Avoid: add.Is}).Meets(settlesInLoop) || !unsettled.Reaches(wait) {
+		return nil
+	}
+	return unsettled.To(trace.OfKind(trace.Branch))
+}
+
+// skipAfterAll is skipAfterOne for an Add that counts all the rounds of a loop beforehand.
+func skipAfterAll(add *trace.Op, settles trace.Match) *trace.Op {
+	spawn := (trace.Path{From: add}).To(func(op *trace.Op) bool { return op.Kind == trace.Spawn && settles(op) })
+	if spawn == nil || len(spawn.Loops()) != 1 || len(add.Loops()) > 0 {
+		return nil
+	}
+	loop := spawn.Loops()[0]
+	if !model.Trips(loop).Equals(model.Evaluate(add.Args()[1])) {
+		return nil
+	}
+	for _, cond := range spawn.Conditions() {
+		if cond.Kind != trace.Branch || cond.Opposite() == nil || !loop.Has(cond) || !loop.Contains(cond.Opposite().Target()) {
 			continue
 		}
-		return &report.Finding{
-			Pos:     m.At(wait),
-			Message: fmt.Sprintf("wait for %s can block forever: one path calls Add and starts nothing that calls Done", m.Name(wait)),
-			Steps: []report.Step{
-				m.Step(add, "Add is called here"),
-				m.Step(unsettled.To(trace.OfKind(trace.Branch)), "the goroutine can be skipped here"),
-			},
-			Advice: "call Add next to the go statement",
+		if (trace.Path{From: cond.Opposite(), Avoid: settles}).Meets(cond.IsCopy) {
+			return cond.Opposite()
 		}
 	}
 	return nil

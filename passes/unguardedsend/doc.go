@@ -41,7 +41,8 @@
 //   - a reader that waits for the senders before it reads
 //   - a send in a select whose other arm does not fire when the reader leaves
 //   - a loop that abandons a channel which another package's goroutine feeds
-//   - a Kubernetes watch whose Stop cannot release its goroutine from a send
+//   - a Kubernetes watch, or a wrapper of another stream, whose Stop cannot release
+//     its goroutine from a send
 //
 // With -strict, also: a send that blocks only if a caller makes it after a stop,
 // or only once a roomy buffer has filled; any other type whose stop method cannot
@@ -54,6 +55,7 @@
 //
 // Where the sends cannot be counted, the fix puts the send in a select with the
 // signal on which the reader leaves. No buffer is offered if the sender relies on
-// the handshake. No select is offered unless all readers leave on one signal that
-// the sender can name, and a return there skips no other work.
+// the handshake, or goes on to more work after a bare signal. No select is offered
+// unless all readers leave on one signal that the sender can name, and a return
+// there skips no other work.
 package unguardedsend

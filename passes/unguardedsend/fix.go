@@ -9,6 +9,7 @@ import (
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
@@ -45,11 +46,18 @@ func mayRunAhead(m *model.Model, send *trace.Op) bool {
 	switch {
 	case send.Select != nil:
 		return false // its other arms, which may clean up, would no longer run
+	case code.IsSignal(send.Object.Type()) && (trace.Path{From: send}).Meets(func(op *trace.Op) bool { return isBlindWork(m, op) }):
+		return false // the send may be a gate, past which work must not go once the reader has left
 	case send.Thread.Role == trace.Entry && send.Object.Maker() != nil,
 		slices.ContainsFunc(m.Near(send, trace.Recv), func(reader *trace.Op) bool { return reader.Thread.Within(send.Thread) }):
 		return false // a command to a worker: the sender may count on its having been taken
 	}
 	return m.ClosesAfter(send) && !m.NeedsHandshake(send)
+}
+
+// isBlindWork reports whether op is a call that is not told of a cancellation, and is no mere cleanup.
+func isBlindWork(m *model.Model, op *trace.Op) bool {
+	return op.Kind == trace.Call && !op.Deferred() && m.SignalArg(op) == nil && len(op.Loops()) == 0
 }
 
 func mostSends(m *model.Model, made *trace.Op) model.Count {

@@ -38,9 +38,16 @@ func handedOut(m *model.Model, send *trace.Op) *report.Finding {
 			{Pos: stop.Pos(), Text: stop.Name() + " neither drains it nor interrupts the send"},
 		},
 		Advice: "select on a channel that " + stop.Name() + " closes",
-		// Other types may ask their consumers to read to the end.
-		Strict: !known.IsWatch(types.NewPointer(owner)) || m.InTest(send.Pos()),
+		// A type that is no watch and wraps none may ask its consumers to read to the end.
+		Strict: !known.IsWatch(types.NewPointer(owner)) && !wraps(stoppers[0], origins[0].Returned[getter]) || m.InTest(send.Pos()),
 	}
+}
+
+// wraps reports whether a stop method passes the call on to a stream that hands out its channel in the same way.
+func wraps(stopper *trace.Thread, getter *ssa.Function) bool {
+	return stopper.Has(func(op *trace.Op) bool {
+		return model.CallsStop(op) && op.Object != nil && known.HasMethod(op.Object.Type(), getter.Name())
+	})
 }
 
 // abandonedStream reports a loop that leaves a channel of another package whose sender has no way out.
@@ -52,7 +59,7 @@ func abandonedStream(m *model.Model, recv *trace.Op) *report.Finding {
 	for _, skip := range (trace.Path{From: recv.Choice(), Keep: ch}).Skips(model.Among(m.On(ch, trace.Recv))) {
 		turn := skip.Turn
 		isLast := turn.Kind == trace.Branch && turn.Test.Basis()&(trace.Settings|trace.Outcome) == 0
-		if turn.Object == ch || isLast || !model.Believable(turn) {
+		if turn.Object == ch || isLast || m.Stream(ch).Single && (skip.Done > 0 || turn.Select == nil) || !model.Believable(turn) {
 			continue
 		}
 		producer := m.CallName(ch.Call().Pos())

@@ -29,11 +29,7 @@ func check(m *model.Model) []report.Finding {
 }
 
 func judge(m *model.Model, send *trace.Op) *report.Finding {
-	// Only a context that the reader does not share, or a signal that nothing fires, is a doubtful way out.
-	isDoubtful := func(escape *trace.Op) bool {
-		return m.WaitsForSignal(escape) && (known.IsContext(escape.Object.Type()) || m.NeverFires(escape.Object))
-	}
-	if !send.Blocks() || !model.All(send.Rivals(), isDoubtful) {
+	if !send.Blocks() || !model.All(send.Rivals(), func(escape *trace.Op) bool { return isDoubtful(m, escape) }) {
 		return nil
 	}
 	stranding := m.Stranded(send)
@@ -75,16 +71,6 @@ func stranded(m *model.Model, s *model.Stranding) *report.Finding {
 		}
 	}
 	return finding
-}
-
-// isUseless reports whether an escape arm stays shut when the reader leaves.
-func isUseless(m *model.Model, escape *trace.Op, s *model.Stranding) bool {
-	return m.NeverFires(escape.Object) || len(s.Departures) > 0 && model.All(s.Departures, func(d model.Departure) bool {
-		// The reader watches a context with a deadline of its own, and the sender only its parent.
-		left := d.Turn.Object
-		return d.Owns && d.Turn.Kind == trace.Recv && left.Effect() == known.WithTimeout && left != escape.Object &&
-			slices.Contains(m.Lineage(left), escape.Object) && len(m.On(escape.Object, trace.Cancel)) == 0
-	})
 }
 
 // isStrict reports whether the stranding needs an unseen caller's help, or ends with the process.

@@ -47,5 +47,6 @@
 //
 // For a stop method the fix adds the WaitGroup to the owner's struct. None is
 // offered unless the goroutine cleans up or has something torn down under it, and
-// is sure to end on the signal: a join could otherwise deadlock.
+// is sure to end on the signal, without handing its owner to a callback: a join
+// could otherwise deadlock.
 package unjoined

@@ -99,6 +99,9 @@ func (w worker) fixStopper(m *model.Model, fires *trace.Op) *analysis.SuggestedF
 	if slices.ContainsFunc(callers, func(op *trace.Op) bool { return op.Thread.Role != trace.Entry || !w.isSureToEnd(m, op) }) || !w.isSureToEnd(m, fires) {
 		return nil // a goroutine that stops its own owner would wait for itself
 	}
+	if w.thread.Has(func(op *trace.Op) bool { return lendsOwner(op, owner) }) {
+		return nil // a callback that stops the owner would wait for itself
+	}
 	holder := w.holder(m, e, owner)
 	if holder == "" || !w.isWorthJoining(fires) {
 		return nil
@@ -111,6 +114,13 @@ func (w worker) fixStopper(m *model.Model, fires *trace.Op) *analysis.SuggestedF
 	}
 	e.After(decl.Body.List[at], stopper.Func.Params[0].Name()+"."+group+".Wait()")
 	return e.Fix("wait for the goroutine in " + stopper.Func.Name())
+}
+
+// lendsOwner reports whether op hands a value of the owner's type to unseen code.
+func lendsOwner(op *trace.Op, owner *types.Named) bool {
+	return op.Kind == trace.Call && slices.ContainsFunc(op.Args(), func(arg *trace.Object) bool {
+		return arg != op.Object && known.Named(arg.Type()) == owner
+	})
 }
 
 // holder returns the words, at the go statement, for the owner whose signal the worker watches; or "".
@@ -137,11 +147,8 @@ func (w worker) holder(m *model.Model, e *edit.Editor, owner *types.Named) strin
 // isWorthJoining reports whether the worker cleans up, or is a loop under which something is torn down after the cue.
 // A join can deadlock on a lock that an unseen caller holds, so it must buy something.
 func (w worker) isWorthJoining(cue *trace.Op) bool {
-	tearsDown := func(op *trace.Op) bool {
-		return op.Kind == trace.Call && op.Callee() != nil && model.IsStopName(op.Callee().Name())
-	}
 	cleansUp := w.notice.Kind != trace.Call && (trace.Path{From: w.notice}).Meets(isCleanup)
-	return cleansUp || w.notice.Select != nil && len(w.notice.Loops()) > 0 && (trace.Path{From: cue}).Meets(tearsDown)
+	return cleansUp || w.notice.Select != nil && len(w.notice.Loops()) > 0 && (trace.Path{From: cue}).Meets(model.CallsStop)
 }
 
 // isSureToEnd reports whether the worker ends after its signal, with no help from a thread that waits for it at the given point.

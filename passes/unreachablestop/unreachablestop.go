@@ -28,7 +28,7 @@ func check(m *model.Model) []report.Finding {
 		for instr := range code.Instrs(fn) {
 			if call, ok := instr.(ssa.CallInstruction); ok && !code.IsWrapper(fn) {
 				if finding := lostHandle(m, call); finding != nil {
-					finding.Strict = finding.Strict || m.RunsOnce(call) || servesForGood(call)
+					finding.Strict = finding.Strict || m.RunsOnce(call) || servesForGood(m, call)
 					findings = append(findings, *finding)
 				}
 			}
@@ -43,10 +43,14 @@ func check(m *model.Model) []report.Finding {
 	)
 }
 
-// servesForGood reports whether a library's server is run by a function that is given no way to end.
-func servesForGood(call ssa.CallInstruction) bool {
-	callee := code.Callee(call.Common())
-	return callee != nil && callee.Name() == "Serve" && !takesSignal(code.Outermost(call.Parent()))
+// servesForGood reports whether a library's server is run by a function that is given no way to end, nor has an owner with one.
+func servesForGood(m *model.Model, call ssa.CallInstruction) bool {
+	fn := code.Outermost(call.Parent())
+	hasStop := m.StopMethod(model.ReceiverType(fn)) != nil
+	if results := fn.Signature.Results(); results.Len() > 0 && !hasStop {
+		hasStop = m.StopMethod(known.Named(results.At(0).Type())) != nil
+	}
+	return known.Vocabulary{"serve"}.In(code.CalleeName(call)) && !takesSignal(fn) && !hasStop
 }
 
 func takesSignal(fn *ssa.Function) bool {

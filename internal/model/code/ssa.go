@@ -156,6 +156,24 @@ func Loaded(v ssa.Value) ssa.Value {
 	return nil
 }
 
+// TakenFrom returns the map or slice of which v is an element or a key, or the address of one; or nil.
+func TakenFrom(v ssa.Value) ssa.Value {
+	if extract, ok := v.(*ssa.Extract); ok {
+		v = extract.Tuple
+	}
+	switch v := v.(type) {
+	case *ssa.Lookup:
+		return v.X
+	case *ssa.IndexAddr:
+		return v.X
+	case *ssa.Next:
+		if over, ok := v.Iter.(*ssa.Range); ok {
+			return over.X
+		}
+	}
+	return nil
+}
+
 // Selected returns the struct and the field, in its generic form, that v selects or points to.
 func Selected(v ssa.Value) (base ssa.Value, field *types.Var) {
 	var t types.Type

@@ -11,8 +11,8 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 )
 
-// constrain records how origins flow through one instruction. Slices, maps and
-// the elements of channels are not followed: what goes in escapes, and what comes out is unseen.
+// constrain records how origins flow through one instruction. The elements of channels,
+// and of collections of anything but channels, are not followed: what goes in escapes, and what comes out is unseen.
 func (g *Graph) constrain(instr ssa.Instruction) {
 	if recv, ok := instr.(*ssa.UnOp); ok && recv.Op == token.ARROW {
 		g.receives(recv, recv.X)
@@ -39,9 +39,9 @@ func (g *Graph) constrain(instr ssa.Instruction) {
 			}
 		}
 	case *ssa.MapUpdate:
-		g.escapeValue(instr.Key)
-		g.escapeValue(instr.Value)
+		g.update(instr)
 	case ssa.Value:
+		g.opens(code.TakenFrom(instr))
 		if n := g.node(instr); n != nil {
 			g.define(instr, n)
 		}
@@ -86,7 +86,9 @@ func (g *Graph) define(v ssa.Value, n *node) {
 			g.connect(g.node(edge), n)
 		}
 	default:
-		g.unseen(v)
+		if !g.defineElement(v, n) {
+			g.unseen(v)
+		}
 	}
 }
 
@@ -157,10 +159,7 @@ func (g *Graph) call(site ssa.CallInstruction) {
 		g.node(arg)
 	}
 	if name := code.Builtin(call); name != "" {
-		if name == "close" {
-			g.closes(site, call.Args[0])
-		}
-		g.unseenResults(site)
+		g.builtin(site, name)
 		return
 	}
 	summary := g.code.Summary(call)
@@ -182,6 +181,21 @@ func (g *Graph) call(site ssa.CallInstruction) {
 		g.link(site, nil)
 	}
 	g.callEach(site, call.Value)
+}
+
+func (g *Graph) builtin(site ssa.CallInstruction, name string) {
+	switch args := site.Common().Args; {
+	case name == "close":
+		g.closes(site, args[0])
+	case name == "append" && elementOf(args[0].Type()) != nil:
+		g.appends(site.Value())
+	case name == "copy" || name == "append":
+		g.escapeValue(args[0])
+		g.escapeValue(args[1])
+		g.unseenResults(site)
+	default:
+		g.unseenResults(site)
+	}
 }
 
 func (g *Graph) callEach(site ssa.CallInstruction, callee ssa.Value) {

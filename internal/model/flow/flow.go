@@ -26,7 +26,7 @@ const (
 	Context              // a call that makes a context; also stands for its Done channel and cancel function
 	Func                 // a function or closure
 	OnceFunc             // a call of sync.OnceFunc
-	Variable             // the address of a local, global or field
+	Variable             // the address of a local, global or field, or a collection of channels
 	Concrete             // a type of this package, held in an interface
 )
 
@@ -149,6 +149,15 @@ func (o *Origin) Content() Set {
 		return Set{o}
 	}
 	return o.content.set
+}
+
+// Content returns where the values held in any of the variables or collections can come from.
+func (s Set) Content() Set {
+	var all Set
+	for _, o := range s {
+		all = append(all, slices.DeleteFunc(slices.Clone(o.Content()), func(held *Origin) bool { return slices.Contains(all, held) })...)
+	}
+	return all
 }
 
 // Open reports whether unseen code can call fn.

@@ -82,6 +82,8 @@ func Tracks(t types.Type) bool {
 	switch u := t.Underlying().(type) {
 	case *types.Chan, *types.Signature:
 		return true
+	case *types.Map, *types.Slice:
+		return elementOf(t) != nil
 	case *types.Interface:
 		return !known.IsError(t)
 	case *types.Pointer:

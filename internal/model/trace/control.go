@@ -45,6 +45,9 @@ func (l Loop) Renews(o *Object) bool {
 func (op *Op) Conditions() []*Op {
 	loops := op.Loops()
 	thisRound := func(n *node) []*node {
+		if n.op != nil && n.op.Kind == Sleep && op.isInBodyOf(n.op) {
+			return nil
+		}
 		if len(n.back) == 0 || !slices.ContainsFunc(loops, func(l Loop) bool { return l.Frame == n.frame && l.Head == n.block }) {
 			return n.prev
 		}
@@ -66,6 +69,16 @@ func (op *Op) Conditions() []*Op {
 		}
 	}
 	return conditions
+}
+
+// isInBodyOf reports whether op is in a function that is repeated by the call of which pause ends a round.
+func (op *Op) isInBodyOf(pause *Op) bool {
+	for f := range op.Sites() {
+		if f.Repeats && f.Caller == pause.Frame && f.Site == pause.Instr {
+			return true
+		}
+	}
+	return false
 }
 
 // BlocksOfRound returns the blocks of op's frame that can be passed after op and before it is attempted again.

@@ -196,6 +196,14 @@ func (o *Object) Variable() *types.Var {
 	return o.Field
 }
 
+// Collection returns the map or slice from which o is taken, or nil.
+func (o *Object) Collection() *Object {
+	if from := code.TakenFrom(o.Value); from != nil {
+		return o.Frame.Resolve(from)
+	}
+	return nil
+}
+
 // Type returns the type of o, or of its content if it is a variable.
 func (o *Object) Type() types.Type {
 	switch {
@@ -238,6 +246,9 @@ func (o *Object) Origins() flow.Set {
 		return graph.Variable(o.Value).Content()
 	}
 	origins := graph.Origins(o.Value)
+	if _, isElement := o.Value.(*ssa.IndexAddr); isElement {
+		return origins.Content()
+	}
 	if _, isParam := o.Value.(*ssa.Parameter); isParam && o.Frame.Site == nil && !o.Frame.detached {
 		// Calls from within the package have frames of their own.
 		if graph.Open(o.Frame.Func) && !o.Frame.program.partial[o.Frame.Func] {
