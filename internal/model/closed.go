@@ -61,14 +61,23 @@ func (m *Model) collision(send, closing *trace.Op) *Collision {
 	}
 	// A caller may know not to send after it has stopped the owner, but not when the owner stops itself.
 	stopsItself := closing.Thread.Role == trace.Goroutine && (closing.Thread.Within(send.Thread) || len(closing.Loops()) > 0)
-	c.NeedsCaller = c.Check == nil && !stopsItself && (send.Thread.Role == trace.Entry || m.isPartOfCall(send, closing))
+	c.NeedsCaller = c.Check == nil && !stopsItself && m.isUpToCaller(send, closing)
 	return c
 }
 
-// isPartOfCall reports whether send is in a goroutine that its entry waits for, and the close is under another entry.
-func (m *Model) isPartOfCall(send, closing *trace.Op) bool {
+// isUpToCaller reports whether a caller can order the send before a close under another entry: it makes the send
+// or a call that waits for it, it has a method to wait with, or the sender's own run does the closing.
+func (m *Model) isUpToCaller(send, closing *trace.Op) bool {
 	entry := send.Thread.Root()
-	return entry != closing.Thread.Root() && !m.Bypass(trace.Path{From: send.Thread.SpawnIn(entry)}, m.Joins(send)).Ends()
+	if entry == send.Thread || entry == closing.Thread.Root() {
+		return entry == send.Thread
+	}
+	offersWait := func(reader *trace.Op) bool {
+		return reader.Thread.Role == trace.Entry && known.JoinWords.In(m.ThreadName(reader.Thread)) && !send.Repeats()
+	}
+	return slices.ContainsFunc(m.On(send.Object, trace.Recv), offersWait) ||
+		send.Thread.Has(func(op *trace.Op) bool { return StopsOnExit(op, closing) }) ||
+		!m.Bypass(trace.Path{From: send.Thread.SpawnIn(entry)}, m.Joins(send)).Ends()
 }
 
 // isJudgedElsewhere reports whether other copies of the two show better how they are ordered:

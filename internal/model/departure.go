@@ -40,7 +40,7 @@ func (m *Model) departure(s *Stranding, reader *trace.Thread, joins trace.Match)
 	isFinal := reader.Role != trace.Entry || ch.Maker() != nil || ch.Field == nil || known.StartWords.In(reader.Frame.Func.Name())
 	owns := spawn != nil && isFinal || ch.Maker() == reader
 
-	paths := readersPaths(reads[0], spawn)
+	paths := readersPaths(reads[0], m.cueOf(s.Send, reader))
 	paths.Avoid = func(op *trace.Op) bool {
 		outlastsSender := !isRead(op) && joins(op) && !m.isOneOfMany(op, s.Send)
 		return outlastsSender || op.Kind == trace.Branch && m.Notices(op) == ch
@@ -58,10 +58,26 @@ func (m *Model) departure(s *Stranding, reader *trace.Thread, joins trace.Match)
 	return Departure{Skip: skips[max(best, 0)], Owns: owns}, true
 }
 
-// readersPaths begins where the reader starts the sender. If it does not, they begin just
+// cueOf returns the operation with which reader sets send going, or nil if it does not start the sender.
+// That is the spawn, unless the sender only answers a request.
+func (m *Model) cueOf(send *trace.Op, reader *trace.Thread) *trace.Op {
+	spawn := send.Thread.SpawnIn(reader)
+	if spawn == nil {
+		return nil
+	}
+	for _, take := range send.Before(trace.OfKind(trace.Recv), nil) {
+		requests := Filter(m.On(take.Object, trace.Send), func(request *trace.Op) bool { return request.Thread == reader })
+		if len(requests) == 1 && len(requests[0].Loops()) == 0 && send.AlwaysAfter(take.Is) {
+			return requests[0]
+		}
+	}
+	return spawn
+}
+
+// readersPaths begins at the reader's cue to the sender. If there is none, they begin just
 // before its first read, since it may come and go before there is anything to read.
-func readersPaths(first, spawn *trace.Op) trace.Path {
-	from := cmp.Or(spawn, first.Select)
+func readersPaths(first, cue *trace.Op) trace.Path {
+	from := cmp.Or(cue, first.Select)
 	if from == nil {
 		from = cmp.Or(first.Before(func(*trace.Op) bool { return true }, nil)...)
 	}

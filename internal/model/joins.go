@@ -35,7 +35,7 @@ func (m *Model) findJoins(op *trace.Op) trace.Match {
 	signalled := signalledBy(op.Thread)
 	isJoin := func(other *trace.Op) bool {
 		asksSignalled := other.Kind == trace.Call && other.Thread != op.Thread && slices.Contains(signalled, other.Object)
-		return joins[other] || asksSignalled || m.waitsUnseen(other)
+		return joins[other] || asksSignalled || m.waitsUnseen(other) || stopsRunner(other, op.Thread)
 	}
 	news := Filter(op.Thread.Ops, func(other *trace.Op) bool {
 		return other != op && (announces(other) || m.takesRequest(other, op)) && follows(other, op)
@@ -83,6 +83,11 @@ func signalledBy(t *trace.Thread) []*trace.Object {
 		}
 	}
 	return signalled
+}
+
+// stopsRunner reports whether op stops the pool or server to which t is handed as a callback, and so may wait for t.
+func stopsRunner(op *trace.Op, t *trace.Thread) bool {
+	return t.Role == trace.Callback && op.Object != nil && CallsStop(op) && SameVariable(op.Object, t.Spawn.Args()[0])
 }
 
 // relays returns the threads that could pass on the news of op from one of the waits.

@@ -77,6 +77,14 @@ func IsStopName(name string) bool {
 	})
 }
 
+// StopsOnExit reports whether op is a copy of stop in a call of its method that is deferred, by a run that a context ends.
+// Such a run cleans up after itself, and the method is left for an owner that never runs.
+func StopsOnExit(op, stop *trace.Op) bool {
+	run := op.Thread.Frame
+	return op.IsCopy(stop) && op.Deferred() && run != nil && run.Func != stop.Frame.Func &&
+		slices.ContainsFunc(run.Func.Params, func(param *ssa.Parameter) bool { return known.IsContext(param.Type()) })
+}
+
 // IsOwnSignal reports whether o is a signal that a type keeps for itself and fires when it stops.
 func (m *Model) IsOwnSignal(o *trace.Object) bool {
 	return o.Field != nil && m.IsSignal(o) && len(o.Origins().Closers()) > 0

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/callgraph"
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -58,7 +59,7 @@ func (m *Model) runsOnce(instr ssa.Instruction, depth int) bool {
 	}
 	callers := m.Flow.Calls.Nodes[fn].In
 	if m.Flow.Open(fn) || len(callers) == 0 {
-		return m.isProcessEntry(fn)
+		return m.isProcessEntry(fn) || len(callers) > 0 && All(callers, m.isWiring)
 	}
 	for _, edge := range callers {
 		call := edge.Site.Common()
@@ -72,6 +73,14 @@ func (m *Model) runsOnce(instr ssa.Instruction, depth int) bool {
 		}
 	}
 	return true
+}
+
+// isWiring reports whether a call is one step of an exported function that starts a program's parts.
+// That shows what an exported constructor is for, though others could call it too.
+func (m *Model) isWiring(call *callgraph.Edge) bool {
+	fn := call.Caller.Func
+	return fn.Parent() == nil && fn.Signature.Recv() == nil && m.Flow.Open(fn) && known.Vocabulary{"start", "setup"}.In(fn.Name()) &&
+		!servesRequests(fn.Signature) && m.Code.Shape(fn).LoopOf(call.Site.Block()) == nil
 }
 
 func (m *Model) isProcessEntry(fn *ssa.Function) bool {

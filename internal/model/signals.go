@@ -161,13 +161,16 @@ func (m *Model) ReportsEnd(op *trace.Op, signal *trace.Object) bool {
 	return false
 }
 
-// CanFireBefore reports whether signal can fire while op has yet to complete.
+// CanFireBefore reports whether signal can be closed or cancelled while op has yet to complete.
 func (m *Model) CanFireBefore(signal *trace.Object, op *trace.Op) bool {
 	return m.FiresUnseen(signal) || slices.ContainsFunc(m.Firers(signal), func(firer *trace.Op) bool {
-		if firer.Thread == op.Thread {
+		switch {
+		case firer.Kind == trace.Send:
+			return false
+		case firer.Thread == op.Thread:
 			return (trace.Path{From: firer, Keep: op.Object}).Reaches(op)
 		}
-		isCopy := op.Thread.Has(func(own *trace.Op) bool { return own.Instr == firer.Instr }) && firer.Thread.Root() != op.Thread.Root()
-		return firer.Kind != trace.Send && !isCopy && !firer.AlwaysAfter(m.Joins(op))
+		isCopy := op.Thread.Has(firer.IsCopy) && firer.Thread.Root() != op.Thread.Root()
+		return !isCopy && !firer.AlwaysAfter(m.Joins(op))
 	})
 }

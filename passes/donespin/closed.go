@@ -1,6 +1,7 @@
 package donespin
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -57,13 +58,14 @@ func closing(m *model.Model, recv *trace.Op) (closer *trace.Op, gets, strict boo
 
 // closedByOwner is closing for a channel that a library closes when its owner is closed.
 func closedByOwner(m *model.Model, recv *trace.Op) (closer *trace.Op, gets, strict bool) {
-	owner := recv.Object.Owner
-	calls := m.Ops(trace.Call)
-	for _, stopper := range m.Stoppers(model.ThreadOwner(recv.Thread)) {
-		calls = slices.Concat(calls, model.Filter(stopper.Ops, trace.OfKind(trace.Call)))
+	closes := func(call *trace.Op) bool {
+		return call.Kind == trace.Call && model.SameVariable(call.Object, recv.Object.Owner) &&
+			call.Callee().Name() == known.ClosedBy(recv.Object.Field) && !recv.Thread.Runs(call.Frame.Func)
 	}
-	for _, call := range calls {
-		if model.SameVariable(call.Object, owner) && call.Callee().Name() == known.ClosedBy(recv.Object.Field) && !recv.Thread.Runs(call.Frame.Func) {
+	// The copy in the loop's own starter shows best what else it fires.
+	threads := slices.Concat([]*trace.Thread{cmp.Or(recv.Thread.Parent(), recv.Thread)}, m.Threads(), m.Stoppers(model.ThreadOwner(recv.Thread)))
+	for _, t := range threads {
+		if call := t.Find(closes); call != nil {
 			return call, true, false
 		}
 	}

@@ -89,11 +89,23 @@ func untestedFlag(closing *trace.Op) *trace.Op {
 		flag := op.Thread.Find(func(write *trace.Op) bool {
 			return recordsState(write) && write.Object.Owner == closing.Object.Owner && op.Frame.Within(write.Frame)
 		})
-		if flag != nil {
+		if flag != nil && isLifecycleMethod(closing.Thread.Root()) && !isTestedIn(closing.Thread.Root(), flag.Object) {
 			return flag
 		}
 	}
 	return nil
+}
+
+// isLifecycleMethod reports whether an entry is named for starting or stopping.
+func isLifecycleMethod(entry *trace.Thread) bool {
+	name := entry.Frame.Func.Name()
+	return known.StartWords.In(name) || known.StopWords.In(name)
+}
+
+// isTestedIn reports whether the goroutines of an entry look at a flag, so that it is there to tell them something.
+func isTestedIn(entry *trace.Thread, flag *trace.Object) bool {
+	tests := func(op *trace.Op) bool { return op.Kind == trace.Branch && op.Test.Subject() == flag }
+	return slices.ContainsFunc(slices.Collect(entry.Family())[1:], func(t *trace.Thread) bool { return t.Has(tests) })
 }
 
 // recordsState reports whether op writes a flag that its name, or a lock, shows to be about its owner's life.
@@ -149,7 +161,7 @@ func ownClose(m *model.Model, closing *trace.Op) *trace.Op {
 	for _, other := range m.On(closing.Object, trace.Close) {
 		inBackground := other.Thread.Role == trace.Goroutine || other.Thread.Role == trace.Timer
 		isOwn := inBackground && model.ThreadOwner(other.Thread) == model.ThreadOwner(closing.Thread)
-		if isOwn && other.Thread.Root() != closing.Thread && !isReplaced(other) && !excludeEachOther(m, closing, other) {
+		if isOwn && other.Thread.Root() != closing.Thread && !model.StopsOnExit(other, closing) && !isReplaced(other) && !excludeEachOther(m, closing, other) {
 			return other
 		}
 	}

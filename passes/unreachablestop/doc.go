@@ -50,9 +50,10 @@
 //   - a goroutine with no way to stop, which each request starts again
 //   - a deferred stop in a function that does not return when it is cancelled
 //
-// With -strict, also: work that starts once in a process, as in main, init or a
-// package under cmd; a goroutine with no way to stop that is started outside a
-// request handler; and an early return that drops what only its own Run stops.
+// With -strict, also: work that starts once in a process, as in main, init, a
+// package under cmd, or an exported constructor that only a Start or Setup function
+// calls; a goroutine with no way to stop that is started outside a request handler;
+// and an early return that drops what only its own Run stops.
 //
 // The rule stays silent once a handle is returned, sent, or given to code that may
 // stop it, and once its results have run out or its Done channel has fired. It
