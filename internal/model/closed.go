@@ -190,7 +190,7 @@ func (m *Model) sharesLock(send, closing *trace.Op) bool {
 // earlyCheck returns the test with which the sender looks for what the closer does, or nil.
 func (m *Model) earlyCheck(send, closing *trace.Op) *trace.Op {
 	for _, guard := range Filter(m.Guards(send.Choice()), m.isIdempotence) {
-		if closing.Thread.Has(func(op *trace.Op) bool { return m.isTested(op, guard) }) {
+		if closing.Thread.Has(func(op *trace.Op) bool { return m.IsTested(op, guard) }) {
 			return guard
 		}
 	}
@@ -214,12 +214,4 @@ func (m *Model) isIdempotence(guard *trace.Op) bool {
 		return IsSwitch(subject) || code.Chan(subject.Type()) != nil
 	}
 	return subject.Effect() == known.AtomicUpdate && code.IsBool(subject.Type())
-}
-
-// isTested reports whether a guard looks at what op changes.
-func (m *Model) isTested(op, guard *trace.Op) bool {
-	if probed := m.Probed(guard); probed != nil {
-		return (op.Kind == trace.Close || op.Kind == trace.Cancel) && op.Object.MayBe(probed)
-	}
-	return op.Kind == trace.Store && slices.ContainsFunc(guard.Test.Reads(), func(read *trace.Object) bool { return SameVariable(op.Object, read) })
 }

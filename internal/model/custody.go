@@ -25,6 +25,8 @@ type Custody struct {
 	Handovers []ssa.Instruction
 	// Stores holds those that put it in a field.
 	Stores []*ssa.Store
+	// Maps holds the addresses of the fields in whose maps it is put, and from which nothing stops it.
+	Maps []ssa.Value
 	// Returns maps the results through which it leaves the function to the methods that stop it there.
 	Returns map[int][]string
 }
@@ -71,8 +73,11 @@ func (t *tracker) value(v ssa.Value) {
 		case *ssa.FieldAddr, *ssa.Field:
 			t.part(valueOf(use))
 		case *ssa.Return:
-			t.Returns[slices.Index(use.Results, v)] = t.stops
-			t.handOver(use)
+			t.returns(use, slices.Index(use.Results, v))
+		case *ssa.Lookup, *ssa.Range, *ssa.Next:
+			t.element(use, v)
+		case *ssa.MapUpdate:
+			t.update(use, v)
 		case *ssa.Store:
 			if use.Val == v {
 				t.store(use)
@@ -93,6 +98,45 @@ func valueOf(instr ssa.Instruction) ssa.Value {
 }
 
 func (t *tracker) handOver(instr ssa.Instruction) { t.Handovers = append(t.Handovers, instr) }
+
+func (t *tracker) returns(ret *ssa.Return, index int) {
+	t.Returns[index] = t.stops
+	t.handOver(ret)
+}
+
+// element follows what is read from v, a map of handles. A handle that is a key may find what stops it.
+func (t *tracker) element(read ssa.Instruction, v ssa.Value) {
+	if lookup, ok := read.(*ssa.Lookup); ok && lookup.Index == v {
+		t.handOver(read)
+	} else {
+		t.value(valueOf(read))
+	}
+}
+
+// update follows a handle into a map, if that is a private field.
+func (t *tracker) update(update *ssa.MapUpdate, v ssa.Value) {
+	if update.Map == v {
+		return
+	}
+	addr := code.Loaded(update.Map)
+	if _, field := code.Selected(addr); field == nil || update.Key == v || t.m.Flow.Public(field) || !t.m.hasOwnMaps(field) ||
+		t.m.KeptIn(field, t.stops).Released() {
+		t.handOver(update)
+	} else {
+		t.Maps = append(t.Maps, addr)
+	}
+}
+
+// hasOwnMaps reports whether a field only ever holds maps that are made for it.
+func (m *Model) hasOwnMaps(field *types.Var) bool {
+	isNew := func(v ssa.Value) bool {
+		made, ok := v.(*ssa.MakeMap)
+		return ok && len(code.Uses(made)) == 1 || code.IsNil(v)
+	}
+	writes := m.Code.FieldWrites(field)
+	return All(writes.Initial, func(store *ssa.Store) bool { return isNew(store.Val) }) &&
+		All(writes.Later, func(write code.Write) bool { return isNew(write.Value) })
+}
 
 // part follows a field of the handle. Methods come from an embedded one,
 // and whoever reads a channel or function from another may stop the work directly.
@@ -138,6 +182,10 @@ func (t *tracker) variable(addr ssa.Value) {
 }
 
 func (t *tracker) store(store *ssa.Store) {
+	if ret, index := code.ReturnOf(store); ret != nil {
+		t.returns(ret, index)
+		return
+	}
 	if _, isLocal := store.Addr.(*ssa.Alloc); isLocal {
 		t.variable(store.Addr)
 		return
@@ -167,6 +215,7 @@ func (t *tracker) adopt(holder *Custody) {
 	for _, store := range holder.Stores {
 		t.handOver(store)
 	}
+	t.Maps = append(t.Maps, holder.Maps...)
 	maps.Copy(t.Returns, holder.Returns)
 }
 
@@ -182,7 +231,7 @@ func (t *tracker) inside(instr ssa.Instruction, v ssa.Value, visit func(*tracker
 		return
 	}
 	inner := t.m.follow(v, t.stops, t.depth+1, visit)
-	t.Stores = append(t.Stores, inner.Stores...)
+	t.Stores, t.Maps = append(t.Stores, inner.Stores...), append(t.Maps, inner.Maps...)
 	if len(inner.Handovers) > 0 {
 		t.handOver(instr)
 	} else if len(inner.Stops) > 0 {
@@ -199,7 +248,7 @@ func (t *tracker) call(site ssa.CallInstruction, v ssa.Value) {
 		t.Stops = append(t.Stops, site)
 	case isReceiver && known.StopWords.In(callee.Name()):
 		t.handOver(site) // another way to stop it, perhaps
-	case isReceiver, effect == known.Harmless:
+	case isReceiver, effect == known.Harmless, slices.Contains([]string{"len", "delete", "clear"}, code.Builtin(call)):
 	default:
 		t.pass(site, slices.Index(args, v))
 	}

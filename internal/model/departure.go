@@ -121,13 +121,23 @@ func (m *Model) isDeparture(turn *trace.Op, s *Stranding, isRead trace.Match, ow
 		return false
 	}
 	hasBegunReading := send.Object.Maker() != nil && len(turn.Before(isRead, nil)) > 0
-	return spawn != nil || turn.DependsOn(trace.Ending) || hasBegunReading
+	return spawn != nil || turn.DependsOn(trace.Ending) || hasBegunReading || DiesSilently(turn)
 }
 
-// releases reports whether a reader goes on from turn to fire another arm of the send's select.
+// DiesSilently reports whether a goroutine leaves its loop on an error, and ends without telling anyone.
+func DiesSilently(turn *trace.Op) bool {
+	if turn.Thread.Role != trace.Goroutine || !turn.DependsOn(trace.Failure) || turn.Test.IsZero() || len(turn.Loops()) == 0 {
+		return false
+	}
+	tells := trace.OfKind(trace.Call, trace.Store, trace.Send, trace.Close, trace.Cancel, trace.Done, trace.Spawn, trace.Hidden)
+	return turn.Thread.Group == nil && !(trace.Path{From: turn}).Meets(tells)
+}
+
+// releases reports whether a reader leaves on another arm of the send's select, or goes on from turn to fire one.
 func (m *Model) releases(turn, send *trace.Op) bool {
-	return slices.ContainsFunc(send.Rivals(), func(escape *trace.Op) bool {
-		return escape.Kind == trace.Recv && (trace.Path{From: turn}).Meets(trace.Does(trace.Close, escape.Object))
+	return slices.ContainsFunc(Filter(send.Rivals(), m.WaitsForSignal), func(escape *trace.Op) bool {
+		signal := escape.Object
+		return m.IsOwnSignal(signal) && signal.MayBe(turn.Object) || (trace.Path{From: turn}).Meets(trace.Does(trace.Close, signal))
 	})
 }
 

@@ -118,7 +118,22 @@ func CanBothRun(a, b *trace.Op) bool {
 		return true
 	}
 	x, y := Fork(a, b)
-	return x == y || (trace.Path{From: x}).Reaches(y) || (trace.Path{From: y}).Reaches(x)
+	return !needOpposites(a, b) && (x == y || (trace.Path{From: x}).Reaches(y) || (trace.Path{From: y}).Reaches(x))
+}
+
+// needOpposites reports whether a and b are in different threads, and on different sides of tests of one unchanging value.
+func needOpposites(a, b *trace.Op) bool {
+	premises := func(op *trace.Op) []*trace.Op {
+		return Filter(op.Conditions(), func(cond *trace.Op) bool {
+			return cond.Kind == trace.Branch && !cond.Test.Subject().IsVariable() && len(cond.Loops()) == 0 && op.AlwaysAfter(cond.Is)
+		})
+	}
+	others := premises(b)
+	return a.Thread != b.Thread && slices.ContainsFunc(premises(a), func(x *trace.Op) bool {
+		return slices.ContainsFunc(others, func(y *trace.Op) bool {
+			return x.Test.Subject() == y.Test.Subject() && x.Test.IsZero() != y.Test.IsZero()
+		})
+	})
 }
 
 // Fork returns the operations of one thread that are, or that start the threads of, two operations under one entry.
@@ -128,4 +143,12 @@ func Fork(a, b *trace.Op) (x, y *trace.Op) {
 		common = common.Parent()
 	}
 	return cmp.Or(a.Thread.SpawnIn(common), a), cmp.Or(b.Thread.SpawnIn(common), b)
+}
+
+// IsTested reports whether a guard looks at what op changes.
+func (m *Model) IsTested(op, guard *trace.Op) bool {
+	if probed := m.Probed(guard); probed != nil {
+		return (op.Kind == trace.Close || op.Kind == trace.Cancel) && op.Object.MayBe(probed)
+	}
+	return op.Kind == trace.Store && slices.ContainsFunc(guard.Test.Reads(), func(read *trace.Object) bool { return SameVariable(op.Object, read) })
 }

@@ -58,7 +58,7 @@ func (m *Model) EndsOnNextTick(recv *trace.Op) bool {
 		if !exit.DependsOn(trace.Counter|trace.State) || exit.Frame != recv.Frame || (trace.Path{From: exit}).Reaches(recv.Select) {
 			return false
 		}
-		return advances(exit, recv) || slices.ContainsFunc(notes, func(note *trace.Op) bool { return m.isTested(note, exit) })
+		return advances(exit, recv) || slices.ContainsFunc(notes, func(note *trace.Op) bool { return m.IsTested(note, exit) })
 	}
 	return slices.ContainsFunc(recv.Rivals(), func(tick *trace.Op) bool {
 		return tick.Kind == trace.Recv && code.IsClock(tick.Object.Type()) && (trace.Path{From: tick, Avoid: recv.Select.Is}).Meets(leavesOnNote)

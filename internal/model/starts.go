@@ -198,7 +198,7 @@ func (m *Model) isSoleHandle(handle *trace.Object, stops []string) bool {
 		return false
 	}
 	custody := m.Follow(handle.Value, stops)
-	return len(custody.Stores) == 0 && All(custody.Handovers, func(instr ssa.Instruction) bool {
+	return len(custody.Stores)+len(custody.Maps) == 0 && All(custody.Handovers, func(instr ssa.Instruction) bool {
 		_, isReturn := instr.(*ssa.Return)
 		return isReturn || code.Loaded(valueOf(instr)) == handle.Value
 	})

@@ -47,7 +47,9 @@ func (m *Model) Stranded(send *trace.Op) *Stranding {
 		if departure.Done > 0 && m.Multiple(reader, ch) && departure.Turn.Kind != trace.Branch {
 			return nil // one reader for each sender, perhaps
 		}
-		room = room.Plus(Count{N: int64(departure.Done)})
+		if isCalledAgain := send.Thread.Role == trace.Entry && ch.Field != nil; !isCalledAgain || !DiesSilently(departure.Turn) {
+			room = room.Plus(Count{N: int64(departure.Done)})
+		}
 	}
 	if !s.Sends.Exceeds(room) {
 		return nil

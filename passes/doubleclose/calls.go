@@ -67,9 +67,17 @@ func (r repeat) inParallelCalls(m *model.Model, guards []*trace.Op) *repeat {
 	}
 	r.how = "two concurrent calls of " + closing.Thread.Frame.Func.Name() + " can both pass the check"
 	r.steps = append(r.steps, m.Step(guards[0], "the check is made here"))
-	// An atomic or a read lock shows that concurrent calls are intended.
-	r.strict = len(guards[0].Held()) == 0 && (guards[0].Kind != trace.Branch || !known.IsAtomic(guards[0].Test.Subject().Type()))
+	r.strict = !isSynchronised(m, guards[0])
 	return &r
+}
+
+// isSynchronised reports whether a guard, or its flag, is atomic or locked, which shows that concurrent calls are intended.
+func isSynchronised(m *model.Model, guard *trace.Op) bool {
+	if len(guard.Held()) > 0 || guard.Kind != trace.Branch {
+		return len(guard.Held()) > 0
+	}
+	setsLocked := func(op *trace.Op) bool { return m.IsTested(op, guard) && len(op.Held()) > 0 }
+	return known.IsAtomic(guard.Test.Subject().Type()) || guard.Thread.Has(setsLocked)
 }
 
 // followsAnotherClose reports whether a second run would already panic at the close of a sibling field.

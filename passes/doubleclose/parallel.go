@@ -60,7 +60,7 @@ func bothRun(m *model.Model, a, b *trace.Op) bool {
 		// Unseen code may call back on failure only, or on success only.
 		return false
 	}
-	return (follows(x, y) || follows(y, x)) && !negotiates(m, a, b) && !negotiates(m, b, a)
+	return model.CanBothRun(a, b) && (follows(x, y) || follows(y, x)) && !negotiates(m, a, b) && !negotiates(m, b, a)
 }
 
 // negotiates reports whether a closes only on a message from b's thread, which may then not close.
@@ -85,7 +85,8 @@ func spawnGuards(m *model.Model, op *trace.Op) []*trace.Op {
 
 // excludeEachOther reports whether a Once or a guard may let only one of two concurrent closes through.
 func excludeEachOther(m *model.Model, a, b *trace.Op) bool {
-	if a.Once() != nil && (model.SameVariable(a.Once(), b.Once()) || a.Once().MayBe(b.Once())) {
+	// A Once that each goroutine declares for itself keeps nobody out.
+	if a.Once() != nil && (a != b || a.Once().Maker() != a.Thread) && (model.SameVariable(a.Once(), b.Once()) || a.Once().MayBe(b.Once())) {
 		return true
 	}
 	guards := slices.Concat(m.Guards(a), m.Guards(b))

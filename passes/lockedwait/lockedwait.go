@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 	"github.com/lifecyclelint/lifecyclelint/internal/report"
@@ -47,6 +48,9 @@ func cycle(m *model.Model, wait, held *trace.Op) *report.Finding {
 	if needed == nil || needed.Thread.Root() == wait.Thread.Root() && wait.AlwaysAfter(m.Joins(needed)) {
 		return nil
 	}
+	if isPastLock(m, needed, wait) {
+		return nil
+	}
 	if wait.Kind == trace.Send && wait.Select == nil && m.Stranded(wait) != nil && wait.Thread.Role == trace.Goroutine {
 		return nil
 	}
@@ -61,6 +65,20 @@ func cycle(m *model.Model, wait, held *trace.Op) *report.Finding {
 		Advice: "unlock " + mutex + " before waiting",
 		Fix:    fix(m, wait, held),
 	}
+}
+
+// isPastLock reports whether the wait happens only once the other side has recorded, under the lock, that it is through:
+// by a count, or by giving a flag the value that the waiter looks for.
+func isPastLock(m *model.Model, needed, wait *trace.Op) bool {
+	return slices.ContainsFunc(m.Guards(wait), func(guard *trace.Op) bool {
+		return guard.Kind == trace.Branch && needed.Thread.Has(func(write *trace.Op) bool {
+			if !m.IsTested(write, guard) || !code.IsFlag(write.Object.Type()) {
+				return false
+			}
+			value, _ := code.Number(write.Value) // a count is taken to come back to zero
+			return (value == 0) == guard.Test.IsZero()
+		})
+	})
 }
 
 // takes matches the locks that must wait for held.

@@ -91,13 +91,19 @@ func isFinalResult(m *model.Model, send *trace.Op, readers []*trace.Op) bool {
 		readers[0].Select == nil && len(readers[0].Loops()) == 0 && readers[0].Received() != nil && !code.IsSignal(send.Object.Type())
 }
 
-// rescues reports whether the value is sent first or again, or used in another way, when Done wins.
+// rescues reports whether the value is kept, sent first or again, or used in another way, when Done wins.
 func rescues(send, done *trace.Op) bool {
 	resends := func(op *trace.Op) bool { return op.Kind == trace.Send && op != send && op.Object == send.Object }
 	triedFirst := func(cond *trace.Op) bool {
 		return cond.Kind == trace.Default && slices.ContainsFunc(cond.Rivals(), resends)
 	}
 	if (trace.Path{From: done}).Meets(resends) || slices.ContainsFunc(send.Conditions(), triedFirst) {
+		return true
+	}
+	keeps := func(op *trace.Op) bool {
+		return op.Kind == trace.Store && op.Object.Field != nil && op.Value != nil && op.Frame.Resolve(op.Value) == send.Frame.Resolve(send.Value)
+	}
+	if send.AlwaysAfter(keeps) {
 		return true
 	}
 	// A result that only the Done arm returns tells the caller that the value did not go out.

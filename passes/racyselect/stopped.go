@@ -14,7 +14,7 @@ import (
 // acceptsAfterStop reports a buffered send that can win against a signal which has already fired, so that the work goes ahead.
 func acceptsAfterStop(m *model.Model, send, done *trace.Op) *report.Finding {
 	capacity := m.Capacity(send.Object)
-	if capacity.IsZero() || capacity.Unbounded || send.Thread.Role != trace.Entry || m.InTest(send.Pos()) || rechecks(m, send, done) {
+	if capacity.IsZero() || capacity.Unbounded || send.Thread.Role != trace.Entry || m.InTest(send.Pos()) || rechecks(m, send, done) || fillsFirst(m, send, done) {
 		return nil
 	}
 	name, signal := m.Name(send), m.Name(done)
@@ -40,13 +40,26 @@ func acceptsAfterStop(m *model.Model, send, done *trace.Op) *report.Finding {
 	return finding
 }
 
-// rechecks reports whether the thread looks at the signal again after the send, before anything else can block.
+// rechecks reports whether the thread looks again after the send: at the signal, or at what its closer writes.
 func rechecks(m *model.Model, send, done *trace.Op) bool {
+	closers := model.ThreadsOf(m.Near(done, trace.Close, trace.Cancel))
 	return (trace.Path{From: send, Avoid: model.Either(send.Select.Is, trace.OfKind(trace.Spawn))}).Meets(func(op *trace.Op) bool {
-		seen := m.Notices(op)
-		return seen != nil && m.Ends(done.Object, seen) && (op.Frame == send.Frame || op.Kind == trace.Recv)
+		if seen := m.Notices(op); seen != nil {
+			return m.Ends(done.Object, seen) && (op.Frame == send.Frame || op.Kind == trace.Recv)
+		}
+		return op.DependsOn(trace.State) && slices.ContainsFunc(closers, func(closer *trace.Thread) bool {
+			return closer != send.Thread && closer.Has(func(write *trace.Op) bool { return m.IsTested(write, op) })
+		})
 	})
+}
 
+// fillsFirst reports whether the signal is fired only after its closer has taken the channel's slots.
+func fillsFirst(m *model.Model, send, done *trace.Op) bool {
+	fills := func(op *trace.Op) bool {
+		return op.Kind == trace.Send && len(op.Loops()) > 0 && op.Object.MayBe(send.Object)
+	}
+	closes := m.Near(done, trace.Close, trace.Cancel)
+	return len(closes) > 0 && model.All(closes, func(closing *trace.Op) bool { return len(closing.Before(fills, nil)) > 0 })
 }
 
 func awaitsReply(m *model.Model, send *trace.Op) bool {

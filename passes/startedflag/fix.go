@@ -91,7 +91,7 @@ func (r *repair) isNamedState(comparison *ast.BinaryExpr) bool {
 // fixUnset sets a flag that nothing sets.
 func fixUnset(m *model.Model, f *flag, g guard) *analysis.SuggestedFix {
 	r := newRepair(m, f, g, nil)
-	if r == nil || !r.recordsAction() || r.needsClearing() || !r.claim() {
+	if r == nil || !r.recordsAction() || r.needsClearing() || r.rollsBack() || !r.claim() {
 		return nil
 	}
 	return r.Fix("set " + f.field.Name() + " when the guard is passed")
@@ -123,6 +123,19 @@ func (r *repair) needsClearing() bool {
 	return endsByItself || len(r.m.Stoppers(model.ReceiverType(r.g.open.Frame.Func))) > 0
 }
 
+// rollsBack reports whether the start ends its work again when a later step fails, and so means to be tried again.
+func (r *repair) rollsBack() bool {
+	if r.g.action == nil || isStop(r.g.action) {
+		return false
+	}
+	undoes := func(op *trace.Op) bool {
+		return isStop(op) && op.Frame == r.g.open.Frame && !op.Deferred() && slices.ContainsFunc(op.Conditions(), func(cond *trace.Op) bool {
+			return cond.DependsOn(trace.Failure) && !cond.Test.IsZero()
+		})
+	}
+	return (trace.Path{From: r.g.action}).Meets(undoes)
+}
+
 // fixLate moves the write from the goroutine to the guard.
 func fixLate(m *model.Model, f *flag, g guard, set *trace.Op) *analysis.SuggestedFix {
 	if (trace.Path{Thread: set.Thread, Avoid: f.isWrite}).Ends() {
@@ -138,7 +151,9 @@ func fixLate(m *model.Model, f *flag, g guard, set *trace.Op) *analysis.Suggeste
 	isOnlyUse := model.All(m.Copies(set), func(op *trace.Op) bool {
 		return op.Thread.Spawn != nil && op.Thread.Spawn.Instr == g.action.Instr
 	})
-	if isOnlyUse && m.File(set.Pos()) == m.File(g.open.Pos()) {
+	// A lock around the write also makes the goroutine wait for what its starter has yet to do.
+	isLastStep := !(trace.Path{From: g.action}).Meets(trace.OfKind(trace.Store, trace.Call))
+	if isOnlyUse && isLastStep && m.File(set.Pos()) == m.File(g.open.Pos()) {
 		r.remove(set)
 	}
 	return r.Fix("set " + f.field.Name() + " before the goroutine starts")

@@ -30,7 +30,7 @@ func isStart(op *trace.Op) bool { return op.Calls(known.StartWords) }
 // controlled returns the start or stop that only this side of a branch leads to, or nil.
 func controlled(branch *trace.Op) *trace.Op {
 	isAction := model.Either(isLaunch, isStop, isStart)
-	otherwise := model.Among((trace.Path{From: branch.Opposite()}).All(isAction))
+	otherwise := model.Among((trace.Path{From: branch.Opposite(), Avoid: branch.Is}).All(isAction))
 	actions := model.Filter((trace.Path{From: branch}).All(isAction), func(op *trace.Op) bool { return !otherwise(op) })
 	if i := slices.IndexFunc(actions, isLaunch); i >= 0 {
 		return actions[i]
@@ -58,12 +58,16 @@ func (g guard) opensOnZero() bool { return g.open.Test.IsZero() }
 // guardsSpawn reports whether the guard lets a goroutine start while the flag is unset.
 func (g guard) guardsSpawn() bool { return g.action != nil && isLaunch(g.action) && g.opensOnZero() }
 
-// method returns the function whose second call the guard is about:
-// the outermost caller that is a method of the flag's owner, or else the function of the test.
+// method returns the function whose second call the guard is about: the outermost caller
+// that is a method of the flag's owner or of a type that embeds it, or else the function of the test.
 func (g guard) method() *ssa.Function {
-	method, owner := code.Outermost(g.open.Frame.Func), g.open.Test.Subject()
+	method := code.Outermost(g.open.Frame.Func)
 	for f := range g.open.Sites() {
-		if receiver := f.Receiver(); receiver != nil && receiver.Holds(owner) {
+		owner := g.open.Test.Subject().Owner
+		for owner != nil && owner != f.Receiver() && owner.Field != nil && owner.Field.Embedded() {
+			owner = owner.Owner
+		}
+		if owner != nil && owner == f.Receiver() {
 			method = f.Func
 		}
 	}

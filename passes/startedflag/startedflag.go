@@ -70,7 +70,10 @@ func setTooLate(m *model.Model, f *flag) *report.Finding {
 		}
 		set := g.action.Child.Find(f.isSet)
 		// A flag that is set when the work is over says that it is ready, not that it has begun.
-		if set == nil || !(trace.Path{From: set}).Meets(isWork) || g.action.Once() != nil || testsAgain(g, f) || setsAnotherFlag(g) {
+		if set == nil || !(trace.Path{From: set}).Meets(isWork) {
+			continue
+		}
+		if g.action.Once() != nil || testsAgain(g, f) || setsAnotherFlag(m, g) || inheritsLock(g, set) {
 			continue
 		}
 		return &report.Finding{
@@ -86,10 +89,18 @@ func setTooLate(m *model.Model, f *flag) *report.Finding {
 
 var isWork = trace.OfKind(trace.Call, trace.Select, trace.Recv, trace.Sleep)
 
-// setsAnotherFlag reports whether the starter records the start in some other way.
-func setsAnotherFlag(g guard) bool {
-	setsBool := func(op *trace.Op) bool { return op.Kind == trace.Store && code.IsBool(op.Object.Type()) }
-	return (trace.Path{From: g.open, Avoid: g.action.Is}).Meets(setsBool)
+// setsAnotherFlag reports whether the starter records the start in some other way: in a boolean, or in anything else that it tests.
+func setsAnotherFlag(m *model.Model, g guard) bool {
+	guards := m.Guards(g.action)
+	return (trace.Path{From: g.open, Avoid: g.action.Is}).Meets(func(op *trace.Op) bool {
+		isTested := slices.ContainsFunc(guards, func(guard *trace.Op) bool { return m.IsTested(op, guard) })
+		return op.Kind == trace.Store && (code.IsBool(op.Object.Type()) || isTested)
+	})
+}
+
+// inheritsLock reports whether the goroutine is handed the guard's lock, and holds it until the flag is set.
+func inheritsLock(g guard, set *trace.Op) bool {
+	return len(g.action.Held()) > 0 && len(set.Held()) == 0 && (trace.Path{From: set}).Meets(trace.OfKind(trace.Unlock))
 }
 
 // testsAgain reports whether the goroutine makes a test of its own, or the starter waits for it.

@@ -38,6 +38,7 @@
 //
 // Also reported:
 //   - a buffer with fewer slots than there are sends
+//   - a reader loop that ends on an error and tells nobody
 //   - a reader that waits for the senders before it reads
 //   - a send in a select whose other arm does not fire when the reader leaves
 //   - a loop that abandons a channel which another package's goroutine feeds

@@ -9,12 +9,15 @@ import (
 )
 
 // isDoubtful reports whether another arm of a send's select is worth a closer look:
-// it waits for a context, which the reader may not share, or for a signal that only the sender's starter fires, if anything does.
+// it waits for a context, which the reader may not share, for its owner's stop,
+// or for a signal that only the sender's starter fires, if anything does.
 func isDoubtful(m *model.Model, escape *trace.Op) bool {
 	if !m.WaitsForSignal(escape) {
 		return false
 	}
-	return known.IsContext(escape.Object.Type()) || m.NeverFires(escape.Object) || isFiredOnlyBy(m, escape.Object, escape.Thread.Parent())
+	signal := escape.Object
+	return known.IsContext(signal.Type()) || m.NeverFires(signal) || isFiredOnlyBy(m, signal, escape.Thread.Parent()) ||
+		escape.Thread.Role == trace.Entry && m.IsOwnSignal(signal)
 }
 
 func isFiredOnlyBy(m *model.Model, signal *trace.Object, t *trace.Thread) bool {
@@ -26,7 +29,8 @@ func isFiredOnlyBy(m *model.Model, signal *trace.Object, t *trace.Thread) bool {
 func isUseless(m *model.Model, escape *trace.Op, s *model.Stranding) bool {
 	signal := escape.Object
 	return m.NeverFires(signal) || len(s.Departures) > 0 && model.All(s.Departures, func(d model.Departure) bool {
-		return hasOwnDeadline(m, d, signal) || failsItsGroup(m, d, escape) || forgetsToFire(m, d, signal)
+		return hasOwnDeadline(m, d, signal) || failsItsGroup(m, d, escape) || forgetsToFire(m, d, signal) ||
+			model.DiesSilently(d.Turn) && m.IsOwnSignal(signal)
 	})
 }
 

@@ -89,7 +89,8 @@ func isStrict(m *model.Model, s *model.Stranding) bool {
 		return true
 	}
 	startsReaders := model.All(s.Readers, func(reader *trace.Op) bool { return reader.Thread.Within(send.Thread) })
-	return !inBackground(send.Thread) && !startsReaders && !overlapsStop(m, s)
+	readersDie := model.All(s.Departures, func(d model.Departure) bool { return model.DiesSilently(d.Turn) })
+	return !inBackground(send.Thread) && !startsReaders && !readersDie && !overlapsStop(m, s)
 }
 
 // leaksInPassingTest reports whether a test, or its helper, abandons its own goroutine in a select, and does not fail there.

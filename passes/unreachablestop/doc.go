@@ -45,14 +45,14 @@
 // gRPC connections and others), or by the START of a lifecyclelint:pair directive.
 // Also reported:
 //   - a handle that is never stopped, or not on one path or one way round a loop
-//   - a handle in a field that nothing stops, or that is overwritten while it runs
+//   - a handle in a field or its map that nothing stops, or one that is overwritten
 //   - a stop channel that nothing closes, or a context that nothing cancels
-//   - a goroutine with no way to stop, which each request starts again
+//   - a goroutine with no way to stop, which each request starts, or whose owner has a Stop
 //   - a deferred stop in a function that does not return when it is cancelled
 //
 // With -strict, also: work that starts once in a process, as in main, init, a
 // package under cmd, or an exported constructor that only a Start or Setup function
-// calls; a goroutine with no way to stop that is started outside a request handler;
+// calls; any other goroutine with no way to stop;
 // and an early return that drops what only its own Run stops.
 //
 // The rule stays silent once a handle is returned, sent, or given to code that may

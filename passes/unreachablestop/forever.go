@@ -40,8 +40,16 @@ func unstoppable(m *model.Model, spawn *trace.Op) *report.Finding {
 		Pos:     m.At(spawn),
 		Message: fmt.Sprintf("%s has no way to stop, and each call of %s starts it again", m.ThreadName(t), m.ThreadName(root)),
 		Advice:  "give the goroutine a context or stop channel, or start it once",
-		Strict:  !model.ServesRequests(root) || spawn.Thread != root,
+		Strict:  (!model.ServesRequests(root) || spawn.Thread != root) && !escapesStop(m, t),
 	}
+}
+
+// escapesStop reports whether a goroutine's owner has a stop method, and nothing that the goroutine reads is ever closed.
+// One that misses a close spins instead.
+func escapesStop(m *model.Model, t *trace.Thread) bool {
+	return m.StopMethod(model.ThreadOwner(t)) != nil && !t.Has(func(op *trace.Op) bool {
+		return op.Kind == trace.Recv && len(op.Object.Origins().Closers()) > 0
+	})
 }
 
 // deferredForever reports a deferred stop in a function that is given a way to end, and never returns.

@@ -85,6 +85,10 @@ func lostHandle(m *model.Model, call ssa.CallInstruction) *report.Finding {
 		return nil
 	case !s.custody.Released() && len(s.custody.Stores) > 0:
 		return s.keptIn(m, s.custody.Stores[0].Addr)
+	case !s.custody.Released() && len(s.custody.Maps) > 0:
+		finding := s.keptIn(m, s.custody.Maps[0])
+		finding.Fix = nil // it would take a loop, and a stop wherever an entry is dropped
+		return finding
 	case !s.custody.Released() && !skips && s.handle != nil && known.IsWatch(s.handle.Type()):
 		return nil // it is read to its end
 	case !s.custody.Released():

@@ -129,6 +129,19 @@ func Returns(fn *ssa.Function) []*ssa.Return {
 	return returns
 }
 
+// ReturnOf returns the return for which store sets an unnamed result aside while the defers run, and that result's index; or nil.
+func ReturnOf(store *ssa.Store) (*ssa.Return, int) {
+	instrs := store.Block().Instrs
+	ret, returns := instrs[len(instrs)-1].(*ssa.Return)
+	if result, ok := store.Addr.(*ssa.Alloc); !ok || !returns || result.Comment != "" {
+		return nil, 0
+	}
+	if index := slices.IndexFunc(ret.Results, func(v ssa.Value) bool { return Loaded(v) == store.Addr }); index >= 0 {
+		return ret, index
+	}
+	return nil, 0
+}
+
 // Converted returns the value that v is under another type, or nil.
 func Converted(v ssa.Value) ssa.Value {
 	switch v := v.(type) {
