@@ -80,6 +80,11 @@ func RunsCommand(sig *types.Signature) bool {
 	return commands[first.Obj().Pkg().Path()+"."+first.Obj().Name()] == sig.Params().Len()
 }
 
+// AwaitsInterrupt reports whether fn, which may be nil, returns a context that ends when the process is told to.
+func AwaitsInterrupt(fn *types.Func) bool {
+	return fn != nil && fn.Pkg() != nil && slices.Contains(interrupts, fn.Pkg().Path()+"."+fn.Name())
+}
+
 // NeverReady reports whether a library's variable is a channel that is never closed.
 func NeverReady(variable types.Object) bool {
 	return variable != nil && variable.Pkg() != nil && slices.Contains(neverReady, variable.Pkg().Path()+"."+variable.Name())

@@ -161,6 +161,8 @@ var commands = map[string]int{
 	"github.com/urfave/cli/v2.Context": 1,
 }
 
+var interrupts = []string{"os/signal.NotifyContext", "sigs.k8s.io/controller-runtime/pkg/manager/signals.SetupSignalHandler"}
+
 var neverReady = []string{"k8s.io/apimachinery/pkg/util/wait.NeverStop"}
 
 // closedFields lists channel fields that their library closes, and the method that does so.

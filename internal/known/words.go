@@ -58,6 +58,8 @@ var (
 		"log", "logf", "debug", "debugf", "debugln", "info", "infof", "infoln", "warn", "warnf", "warning", "warningf",
 		"error", "errorf", "trace", "tracef", "printf", "println",
 	}
+	// RecoverWords name a function that runs another and recovers from its panic.
+	RecoverWords = Vocabulary{"panic", "recover", "catch"}
 	// ExitWords name a call that ends the process or the test.
 	ExitWords = Vocabulary{"fatal", "fatalf", "fatalln", "panicf"}
 )

@@ -79,8 +79,11 @@ func Contend(a, b *trace.Op) bool {
 // IsReadLock reports whether a Lock operation lets other readers in.
 func IsReadLock(lock *trace.Op) bool { return lock.Summary().Effect == known.ReadLock }
 
-// Recovers reports whether a function that op runs in defers a call of recover.
+// Recovers reports whether a function that op runs in defers a call of recover, or is run by one that is named for it.
 func (m *Model) Recovers(op *trace.Op) bool {
+	if op.Thread.Role == trace.Callback && known.RecoverWords.In(code.CalleeName(op.Thread.Spawn.Instr)) {
+		return true
+	}
 	for f := range op.Sites() {
 		for instr := range code.Instrs(f.Func) {
 			if deferred, ok := instr.(*ssa.Defer); ok && callsRecover(m.Code.Body(deferred.Call.StaticCallee())) {

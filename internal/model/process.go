@@ -39,11 +39,13 @@ func (m *Model) EndsProcess(op *trace.Op) bool {
 	isMain := func(fn *ssa.Function) bool {
 		return m.Code.Types.Name() == "main" && fn.Name() == "main" || known.RunsCommand(fn.Signature)
 	}
-	if op.Repeats() || op.Thread.Role == trace.Goroutine || !isMain(op.Thread.Frame.Func) {
+	if op.Repeats() || op.Thread.Role == trace.Goroutine {
 		return false
 	}
+	inMain := isMain(op.Thread.Frame.Func)
+	isInterrupt := op.Kind == trace.Recv && op.Object.Call() != nil && known.AwaitsInterrupt(code.Callee(op.Object.Call().Common()))
 	goesOn := func(next *trace.Op) bool { return MayWait(next) || next.Calls(known.StartWords) }
-	return op.Frame == op.Thread.Frame || !(trace.Path{From: op}).Meets(goesOn)
+	return inMain && op.Frame == op.Thread.Frame || (inMain || isInterrupt) && !(trace.Path{From: op}).Meets(goesOn)
 }
 
 // RunsOnce is OncePerProcess for an instruction, however it is reached.

@@ -55,8 +55,8 @@
 //
 // The rule stays silent if both sides only read-lock, if the mutexes may belong to
 // different values, if the wait has a timeout or a default, if the buffer is sure
-// to have room or holds over 10,000 values, or if a flag may keep the other side
-// away from the lock.
+// to have room or holds over 10,000 values, or if a flag or a count may show that
+// the other side no longer needs the lock.
 //
 // Where the wait ends the critical section, the fix unlocks before it. None is
 // offered for a wait in the middle of the section or in a callee, if two mutexes

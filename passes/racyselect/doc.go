@@ -40,9 +40,9 @@
 // and a value queued by a function that returns nothing, or then waits for a reply.
 //
 // The rule stays silent if the reader leaves on the same signal, if the send is
-// one of a stream, if the Done arm stores, returns or resends the value, or if
-// the signal is tested again after the send. For a queue, a test before the select
-// is enough.
+// one of a stream, if the value is stored, returned or sent again, or if the
+// signal or a flag of its closer is tested after the send. For a queue, a test
+// before the select is enough.
 //
 // For a queue the fix tests the signal before the select, and for a semaphore
 // after it. No fix is offered if the Done arm does more than give up, or if the
