@@ -80,6 +80,15 @@ func RunsCommand(sig *types.Signature) bool {
 	return commands[first.Obj().Pkg().Path()+"."+first.Obj().Name()] == sig.Params().Len()
 }
 
+// IsCommandContext reports whether method, which may be nil, returns the context of a program's command.
+func IsCommandContext(method *types.Func) bool {
+	if method == nil || method.Pkg() == nil {
+		return false
+	}
+	command, isGetter := strings.CutSuffix(method.Pkg().Path()+"."+Name(method), ".Context")
+	return isGetter && commands[command] > 0
+}
+
 // AwaitsInterrupt reports whether fn, which may be nil, returns a context that ends when the process is told to.
 func AwaitsInterrupt(fn *types.Func) bool {
 	return fn != nil && fn.Pkg() != nil && slices.Contains(interrupts, fn.Pkg().Path()+"."+fn.Name())

@@ -1,6 +1,8 @@
 package doubleclose
 
 import (
+	"slices"
+
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -26,8 +28,8 @@ func besideOnce(m *model.Model, closing *trace.Op) *repeat {
 		if !ok || m.Code.Summary(do.Common()).Effect != known.Once {
 			continue
 		}
-		// A Once that others use too may only stand for work that any of them does first.
-		if once := f.Resolve(do.Call.Args[0]); outlivesCall(once) && isUsedOnlyIn(m, once, f.Func) {
+		// A Once that other methods use too may only stand for work that any of them does first.
+		if once := f.Resolve(do.Call.Args[0]); outlivesCall(once) && !isSharedField(m, once, f.Func) {
 			return &repeat{
 				first: closing, second: closing,
 				how:   "it is outside " + once.Name() + ", so a second call closes it again",
@@ -38,9 +40,6 @@ func besideOnce(m *model.Model, closing *trace.Op) *repeat {
 	return nil
 }
 
-func isUsedOnlyIn(m *model.Model, o *trace.Object, fn *ssa.Function) bool {
-	if o.Field == nil {
-		return len(code.Uses(o.Value)) == 1
-	}
-	return model.All(m.Selections(o.Field), func(selection ssa.Value) bool { return selection.Parent() == fn })
+func isSharedField(m *model.Model, o *trace.Object, fn *ssa.Function) bool {
+	return o.Field != nil && slices.ContainsFunc(m.Selections(o.Field), func(selection ssa.Value) bool { return selection.Parent() != fn })
 }

@@ -42,7 +42,8 @@
 //	}
 //
 // A flag is a bool, an atomic or an enumerated state: a private field, or a package
-// variable that has a name like started or is tested under a lock. Also reported:
+// variable that has a name like started or is tested under the package's lock.
+// Also reported:
 //   - a flag that is set on a copy: a value receiver, or an element of a collection
 //   - a flag that only the new goroutine sets, too late for a second call
 //   - a flag that one path starts the work without setting

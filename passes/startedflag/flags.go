@@ -57,8 +57,9 @@ func testsFlag(m *model.Model, branch *trace.Op) bool {
 	if variable == nil || variable.Exported() || variable.Pkg() != m.Code.Types || m.InTest(variable.Pos()) {
 		return false
 	}
-	// Tests and other platforms' files often set a package variable, so it takes a telling name or a lock.
-	if o.Field == nil && !known.BegunWords.In(variable.Name()) && len(branch.Held()) == 0 {
+	// Tests and other platforms' files often set a package variable, so it takes a telling name or the package's lock.
+	isLocked := slices.ContainsFunc(branch.Held(), func(lock *trace.Op) bool { return lock.Object.Field == nil && lock.Object.Variable() != nil })
+	if o.Field == nil && !known.BegunWords.In(variable.Name()) && !isLocked {
 		return false
 	}
 	return code.IsFlag(o.Type()) && !o.Writes().Aliased

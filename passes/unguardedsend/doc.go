@@ -47,9 +47,9 @@
 //
 // With -strict, also: a send that blocks only if a caller makes it after a stop,
 // or only once a roomy buffer has filled; any other type whose stop method cannot
-// release the goroutine that feeds its consumers; a leak that happens once in a
-// process; and most leaks in tests. By default, a test is reported only if it can
-// abandon its goroutine in a select and still pass.
+// release the goroutine that feeds its consumers; a leak that happens only as the
+// process ends, or on the context of a cobra command; and most leaks in tests. By
+// default, a test is reported only if it can abandon a sure send and still pass.
 //
 // The rule stays silent if a slot or a reader is there for every send, if the
 // reader drains the channel as it leaves, or if code out of sight may receive.

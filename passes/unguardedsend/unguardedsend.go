@@ -79,6 +79,9 @@ func isStrict(m *model.Model, s *model.Stranding) bool {
 	if m.InTest(send.Pos()) && !leaksInPassingTest(m, s) {
 		return true
 	}
+	if len(s.Departures) > 0 && model.All(s.Departures, leavesOnCommandContext) {
+		return true
+	}
 	isOwn := func(d model.Departure) bool { return d.Owns }
 	isNear := func(d model.Departure) bool { return d.Owns || d.Turn.Thread.Root() == send.Thread.Root() }
 	if len(s.Departures) == 0 || slices.ContainsFunc(s.Departures, isOwn) && model.All(s.Departures, isNear) {
@@ -91,6 +94,12 @@ func isStrict(m *model.Model, s *model.Stranding) bool {
 	startsReaders := model.All(s.Readers, func(reader *trace.Op) bool { return reader.Thread.Within(send.Thread) })
 	readersDie := model.All(s.Departures, func(d model.Departure) bool { return model.DiesSilently(d.Turn) })
 	return !inBackground(send.Thread) && !startsReaders && !readersDie && !overlapsStop(m, s)
+}
+
+// leavesOnCommandContext reports whether a reader leaves on the context of a program's command,
+// which never ends unless main has set one up, and then ends the program.
+func leavesOnCommandContext(d model.Departure) bool {
+	return d.Turn.Kind == trace.Recv && d.Turn.Object.Call() != nil && known.IsCommandContext(code.Callee(d.Turn.Object.Call().Common()))
 }
 
 // leaksInPassingTest reports whether a test, or its helper, abandons its own goroutine in a select, and does not fail there.
