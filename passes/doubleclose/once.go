@@ -19,8 +19,10 @@ func besideOnce(m *model.Model, closing *trace.Op) *repeat {
 		home, _ := o.Definition()
 		return o.Field != nil && o.Root() == f.Receiver() || f.Func.Parent() != nil && home != f && home.Func == f.Func.Parent()
 	}
-	isStop := model.IsStopName(f.Func.Name()) || f.Func.Parent() != nil && closing.Thread.IsCallback() && closing.Thread.Frame == f
-	if !isStop || closing.Once() != nil || !outlivesCall(closing.Object) || isReplaced(closing) || len(m.Guards(closing)) > 0 {
+	isHook := closing.InHook() || closing.Thread.IsCallback() && closing.Thread.Frame == f
+	isStop := model.IsStopName(f.Func.Name()) || f.Func.Parent() != nil && isHook
+	isGuarded := slices.ContainsFunc(m.Guards(closing), func(guard *trace.Op) bool { return guard.Frame.Within(f) })
+	if !isStop || isGuarded || closing.Once() != nil || !outlivesCall(closing.Object) || isReplaced(closing) {
 		return nil
 	}
 	for instr := range code.Instrs(f.Func) {
