@@ -16,7 +16,15 @@ import (
 
 // Copies returns the operations for op's place in the source, one for each way to reach it.
 func (m *Model) Copies(op *trace.Op) []*trace.Op {
-	return Filter(m.Ops(op.Kind), func(other *trace.Op) bool { return other.Instr == op.Instr && other.Pos() == op.Pos() })
+	if m.byInstr == nil {
+		m.byInstr = map[ssa.Instruction][]*trace.Op{}
+		for _, t := range m.Threads() {
+			for _, other := range t.Ops {
+				m.byInstr[other.Instr] = append(m.byInstr[other.Instr], other)
+			}
+		}
+	}
+	return Filter(m.byInstr[op.Instr], func(other *trace.Op) bool { return other.Kind == op.Kind && other.Pos() == op.Pos() })
 }
 
 // SoleMake returns the make of a channel that has just one, and that unseen code can neither send on nor close; or nil.

@@ -39,6 +39,7 @@ type Model struct {
 	byKind   map[trace.Kind][]*trace.Op
 	byOrigin map[originKey][]*trace.Op
 	byObject map[objectKey][]*trace.Op
+	byInstr  map[ssa.Instruction][]*trace.Op
 	starts   map[*ssa.Function]*known.Start
 	fields   map[*types.Var][]ssa.Value
 	stoppers map[*types.Named][]*trace.Thread

@@ -35,6 +35,12 @@ func childAt(parent ast.Node, pos token.Pos) (child ast.Node) {
 		return elementAt(parent.Decls, pos)
 	case *ast.BlockStmt:
 		return elementAt(parent.List, pos)
+	case *ast.FieldList:
+		return elementAt(parent.List, pos)
+	case *ast.CompositeLit:
+		if pos > parent.Lbrace {
+			return elementAt(parent.Elts, pos)
+		}
 	}
 	ast.Inspect(parent, func(n ast.Node) bool {
 		if n != nil && n != parent && child == nil && n.Pos() <= pos && pos < n.End() {
