@@ -27,8 +27,8 @@ type repair struct {
 // newRepair returns nil if it is not clear what to write. The example is a write that does it elsewhere, or nil.
 func newRepair(m *model.Model, f *flag, g guard, example *trace.Op) *repair {
 	r := &repair{Editor: edit.New(m, g.open.Pos()), m: m, f: f, g: g}
-	_, number, equal := g.open.Test.Finds()
-	if equal != (number == 0) {
+	_, number, _ := g.open.Test.Finds()
+	if !g.opensUnset() {
 		return nil // the write belongs in some other method
 	}
 	if !f.field.IsField() {

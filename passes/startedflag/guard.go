@@ -41,6 +41,7 @@ func controlled(branch *trace.Op) *trace.Op {
 	return nil
 }
 
+// rank orders guards by how well they show what a missing write does: best is a start that runs twice.
 func (g guard) rank() int {
 	switch {
 	case g.action == nil:
@@ -51,6 +52,12 @@ func (g guard) rank() int {
 		return 2
 	}
 	return 3
+}
+
+// opensUnset reports whether a flag that is never written passes the guard.
+func (g guard) opensUnset() bool {
+	_, number, equal := g.open.Test.Finds()
+	return equal == (number == 0)
 }
 
 func (g guard) opensOnZero() bool { return g.open.Test.IsZero() }
@@ -143,11 +150,10 @@ func stateName(m *model.Model, t types.Type, number int64) string {
 
 func (g guard) consequence(m *model.Model) string {
 	who := g.method().Name()
-	_, number, equal := g.open.Test.Finds()
 	switch {
 	case g.action == nil:
 		return "the guard in " + m.Who(g.open) + " always goes the same way"
-	case equal != (number == 0):
+	case !g.opensUnset():
 		return m.Who(g.open) + " never gets past the guard"
 	case isStop(g.action):
 		return "a second call of " + who + " does its work again"

@@ -23,7 +23,9 @@ var Rule = rule.Rule{Name: "startedflag", Source: source, Check: check}
 
 func check(m *model.Model) []report.Finding {
 	var findings []report.Finding
-	judges := []func(*model.Model, *flag) *report.Finding{setOnCopy, setOnElementCopy, neverSet, setTooLate, setOnSomePaths, setAfterWork}
+	judges := []func(*model.Model, *flag) *report.Finding{
+		setOnCopy, setOnElementCopy, alwaysPassed, setTooLate, setOnSomePaths, setAfterWork, neverPassed,
+	}
 	for _, f := range flags(m) {
 		for _, judge := range judges {
 			if finding := m.WithinBudget(func() *report.Finding { return judge(m, f) }); finding != nil {
@@ -35,9 +37,18 @@ func check(m *model.Model) []report.Finding {
 	return findings
 }
 
-// neverSet reports a flag that is tested for a state which nothing gives it.
-func neverSet(m *model.Model, f *flag) *report.Finding {
-	for _, g := range f.guards {
+func alwaysPassed(m *model.Model, f *flag) *report.Finding {
+	return neverSet(m, f, model.Filter(f.guards, guard.opensUnset))
+}
+
+// neverPassed comes last, because a start that can run twice says more than work that is never reached.
+func neverPassed(m *model.Model, f *flag) *report.Finding {
+	return neverSet(m, f, model.Filter(f.guards, func(g guard) bool { return !g.opensUnset() }))
+}
+
+// neverSet reports a flag that one of the guards tests for a state which nothing gives it.
+func neverSet(m *model.Model, f *flag, guards []guard) *report.Finding {
+	for _, g := range guards {
 		if !g.isLifecycle() || !neverHolds(g, f) {
 			continue
 		}
