@@ -133,13 +133,6 @@ func (m *Model) HasRoom(ch *trace.Object) bool {
 	if sends.Unbounded || capacity.Unbounded {
 		return false
 	}
-	spare := slices.Clone(capacity.Terms)
-	for _, term := range sends.Terms {
-		i := slices.Index(spare, term)
-		if i < 0 {
-			return false
-		}
-		spare = slices.Delete(spare, i, i+1)
-	}
-	return sends.N <= capacity.N && All(spare, func(term Term) bool { return term.Length })
+	spare, hasAll := capacity.termsBeyond(sends)
+	return hasAll && sends.N <= capacity.N && All(spare, func(term Term) bool { return term.Length })
 }

@@ -63,18 +63,27 @@ func (c Count) Times(d Count) Count {
 // Exceeds reports whether c can be shown to be more than limit for some data.
 // A limit with a term that c lacks may have been chosen to be enough.
 func (c Count) Exceeds(limit Count) bool {
-	rest := slices.Clone(c.Terms)
-	for _, term := range limit.Terms {
-		i := slices.Index(rest, term)
-		if i < 0 {
-			return false
-		}
-		rest = slices.Delete(rest, i, i+1)
+	rest, hasAll := c.termsBeyond(limit)
+	if !hasAll {
+		return false
 	}
 	if len(limit.Terms) > 0 && (len(rest) > 0 || c.Unbounded) || limit.Unbounded {
 		return false
 	}
 	return c.Unbounded || len(rest) > 0 || c.N > limit.N
+}
+
+// termsBeyond returns the terms of c that are left when those of d are taken away, and whether c has all of those.
+func (c Count) termsBeyond(d Count) (rest []Term, hasAll bool) {
+	rest = slices.Clone(c.Terms)
+	for _, term := range d.Terms {
+		i := slices.Index(rest, term)
+		if i < 0 {
+			return nil, false
+		}
+		rest = slices.Delete(rest, i, i+1)
+	}
+	return rest, true
 }
 
 func larger(a, b Count) Count {

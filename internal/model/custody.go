@@ -69,9 +69,9 @@ func (t *tracker) value(v ssa.Value) {
 		switch use := use.(type) {
 		case *ssa.BinOp, *ssa.DebugRef:
 		case *ssa.Phi, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.MakeInterface, *ssa.TypeAssert, *ssa.Extract:
-			t.value(valueOf(use))
+			t.value(code.ValueOf(use))
 		case *ssa.FieldAddr, *ssa.Field:
-			t.part(valueOf(use))
+			t.part(code.ValueOf(use))
 		case *ssa.Return:
 			t.returns(use, slices.Index(use.Results, v))
 		case *ssa.Lookup, *ssa.Range, *ssa.Next:
@@ -92,11 +92,6 @@ func (t *tracker) value(v ssa.Value) {
 	}
 }
 
-func valueOf(instr ssa.Instruction) ssa.Value {
-	v, _ := instr.(ssa.Value)
-	return v
-}
-
 func (t *tracker) handOver(instr ssa.Instruction) { t.Handovers = append(t.Handovers, instr) }
 
 func (t *tracker) returns(ret *ssa.Return, index int) {
@@ -109,7 +104,7 @@ func (t *tracker) element(read ssa.Instruction, v ssa.Value) {
 	if lookup, ok := read.(*ssa.Lookup); ok && lookup.Index == v {
 		t.handOver(read)
 	} else {
-		t.value(valueOf(read))
+		t.value(code.ValueOf(read))
 	}
 }
 
@@ -149,7 +144,7 @@ func (t *tracker) part(selection ssa.Value) {
 		t.variable(selection)
 	case field.Pkg() == t.m.Code.Types && (code.IsFunc(field.Type()) || code.Chan(field.Type()) != nil):
 		for _, load := range code.Uses(selection) {
-			if v := valueOf(load); v != nil && slices.ContainsFunc(code.Uses(v), t.m.Fires) {
+			if v := code.ValueOf(load); v != nil && slices.ContainsFunc(code.Uses(v), t.m.Fires) {
 				t.Stops = append(t.Stops, load)
 			}
 		}
@@ -323,8 +318,8 @@ func (m *Model) Selections(field *types.Var) []ssa.Value {
 		m.fields = map[*types.Var][]ssa.Value{}
 		for _, fn := range m.Code.Funcs {
 			for instr := range code.Instrs(fn) {
-				if _, selected := code.Selected(valueOf(instr)); selected != nil {
-					m.fields[selected] = append(m.fields[selected], valueOf(instr))
+				if _, selected := code.Selected(code.ValueOf(instr)); selected != nil {
+					m.fields[selected] = append(m.fields[selected], code.ValueOf(instr))
 				}
 			}
 		}

@@ -200,7 +200,7 @@ func (m *Model) isSoleHandle(handle *trace.Object, stops []string) bool {
 	custody := m.Follow(handle.Value, stops)
 	return len(custody.Stores)+len(custody.Maps) == 0 && All(custody.Handovers, func(instr ssa.Instruction) bool {
 		_, isReturn := instr.(*ssa.Return)
-		return isReturn || code.Loaded(valueOf(instr)) == handle.Value
+		return isReturn || code.Loaded(code.ValueOf(instr)) == handle.Value
 	})
 }
 

@@ -207,7 +207,7 @@ func (r *repair) isLockFree() bool { return len(r.g.open.Held()) == 0 && r.atomi
 func (r *repair) atomicRead() *types.Func {
 	for _, selection := range r.m.Selections(r.f.field) {
 		for _, use := range code.Uses(selection) {
-			if call, _ := code.CallOf(valueOf(use)); call != nil && r.m.Code.Summary(call.Common()).Effect == known.AtomicLoad {
+			if call, _ := code.CallOf(code.ValueOf(use)); call != nil && r.m.Code.Summary(call.Common()).Effect == known.AtomicLoad {
 				return code.Callee(call.Common())
 			}
 		}

@@ -226,8 +226,3 @@ func isZero(v ssa.Value) bool {
 	number, isConstant := code.Number(v)
 	return isConstant && number == 0
 }
-
-func valueOf(instr ssa.Instruction) ssa.Value {
-	v, _ := instr.(ssa.Value)
-	return v
-}

@@ -24,6 +24,12 @@ func Instrs(fn *ssa.Function) iter.Seq[ssa.Instruction] {
 	}
 }
 
+// ValueOf returns the value that instr yields, or nil.
+func ValueOf(instr ssa.Instruction) ssa.Value {
+	v, _ := instr.(ssa.Value)
+	return v
+}
+
 // Uses returns the instructions that use v.
 func Uses(v ssa.Value) []ssa.Instruction {
 	if uses := v.Referrers(); uses != nil {
