@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/report"
 	"github.com/lifecyclelint/lifecyclelint/internal/rule"
 	"github.com/lifecyclelint/lifecyclelint/passes/donespin"
 	"github.com/lifecyclelint/lifecyclelint/passes/doubleclose"
@@ -41,13 +42,15 @@ type Config struct {
 	// Rules names the analyzers to run; nil means all of them.
 	// The check for malformed directives is one of them, named "directive".
 	Rules []string
+	// UnsafeFixes also attaches the fixes that rest on an assumption. Drivers apply whatever is attached.
+	UnsafeFixes bool
 }
 
 // New returns new analyzers, in a fixed order. It fails if config names an unknown rule.
 func New(config Config) ([]*analysis.Analyzer, error) {
 	analyzers := make([]*analysis.Analyzer, 0, len(rules)+1)
 	for _, r := range rules {
-		analyzers = append(analyzers, r.Analyzer(config.Strict))
+		analyzers = append(analyzers, r.Analyzer(report.Options{Strict: config.Strict, UnsafeFixes: config.UnsafeFixes}))
 	}
 	analyzers = append(analyzers, rule.DirectiveAnalyzer(rules))
 	if config.Rules == nil {

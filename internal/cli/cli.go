@@ -87,8 +87,8 @@ func (c *command) dispatch(ctx context.Context, args []string) (int, error) {
 	if err != nil {
 		return statusFailed, err
 	}
-	if len(args) > 0 && args[0] == "help" {
-		return statusClean, help(c.stdout, all, args[1:])
+	if run := subcommandOf(args); run != nil {
+		return run(ctx, c, all, args[1:])
 	}
 	c.options, err = parseOptions(args, all)
 	switch {

@@ -5,6 +5,8 @@ import (
 	"go/token"
 
 	"golang.org/x/tools/go/analysis"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // A Finding is one faulty operation and the evidence against it.
@@ -23,7 +25,15 @@ type Finding struct {
 }
 
 // A Step is one place that takes part in a finding.
-type Step struct {
-	Pos  token.Pos
-	Text string
+type Step = verdict.Step
+
+func (f Finding) verdict() verdict.Verdict {
+	v := verdict.Verdict{Pos: f.Pos, Message: f.Message, Steps: f.Steps, Advice: f.Advice}
+	if f.Strict {
+		v.Reason = verdict.Reason{Level: verdict.Strict}
+	}
+	if f.Fix != nil {
+		v.Fix = &verdict.Fix{SuggestedFix: *f.Fix}
+	}
+	return v
 }

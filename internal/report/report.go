@@ -3,32 +3,57 @@ package report
 import (
 	"cmp"
 	"go/ast"
+	"go/token"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/directive"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
+// Options says what is reported.
+type Options struct {
+	// Strict adds the findings of that level.
+	Strict bool
+	// UnsafeFixes attaches the fixes that rest on an assumption too.
+	UnsafeFixes bool
+}
+
+// A Result is what the analyzer of a rule returns, for drivers that show more than diagnostics can hold.
+type Result struct {
+	// Findings has one verdict for each diagnostic, at its position, and the strict ones whatever the options.
+	// Each has its fix, safe or not.
+	Findings []verdict.Verdict
+	// Why returns every verdict, silent ones too, on the operations whose position is accepted.
+	// It needs the package's syntax, so call it before that is dropped.
+	Why func(accept func(token.Pos) bool) []verdict.Verdict
+}
+
 // Emit reports the findings of the rule that pass runs, and the ignore directives
-// for that rule which hide nothing. Strict findings are reported only if strict is set,
+// for that rule which hide nothing. Strict findings are reported only if options say so,
 // but always keep an ignore in use, so that one source passes with either setting.
-func Emit(pass *analysis.Pass, findings []Finding, strict bool) {
+func Emit(pass *analysis.Pass, findings []Finding, options Options) *Result {
+	result := &Result{}
+	result.Why = func(accept func(token.Pos) bool) []verdict.Verdict {
+		return slices.DeleteFunc(slices.Clone(result.Findings), func(v verdict.Verdict) bool { return !accept(v.Pos) })
+	}
 	for _, file := range filesByName(pass) {
 		origin := originOf(pass.Fset, file)
 		if origin == generated {
 			continue
 		}
 		for _, finding := range distinct(applyIgnores(pass, file, findingsIn(file, findings))) {
-			if finding.Strict && !strict {
-				continue
-			}
 			if origin == translated {
 				finding.Fix = nil // its edits would land in the build cache
 			}
-			pass.Report(finding.diagnostic(pass.Analyzer.Name))
+			result.Findings = append(result.Findings, finding.verdict())
+			if !finding.Strict || options.Strict {
+				pass.Report(finding.diagnostic(pass.Analyzer.Name))
+			}
 		}
 	}
+	return result
 }
 
 // filesByName gives an order that does not depend on which file was parsed first.

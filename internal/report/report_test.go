@@ -32,7 +32,7 @@ var toy = &analysis.Analyzer{
 				})
 			}
 		}
-		report.Emit(pass, findings, false)
+		report.Emit(pass, findings, report.Options{})
 		return nil, nil
 	},
 }
@@ -75,7 +75,7 @@ func emit(t *testing.T, strict bool, findings ...report.Finding) []string {
 			t.Fatal(err)
 		}
 	}
-	report.Emit(pass, findings, strict)
+	report.Emit(pass, findings, report.Options{Strict: strict})
 	return got
 }
 

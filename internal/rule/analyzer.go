@@ -3,6 +3,7 @@ package rule
 import (
 	"fmt"
 	"go/token"
+	"reflect"
 	"runtime/debug"
 
 	"golang.org/x/tools/go/analysis"
@@ -12,13 +13,14 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/report"
 )
 
-// Analyzer returns a new analyzer for the rule. It reports strict findings only if strict is set.
-func (r Rule) Analyzer(strict bool) *analysis.Analyzer {
+// Analyzer returns a new analyzer for the rule. Its result is a *report.Result.
+func (r Rule) Analyzer(options report.Options) *analysis.Analyzer {
 	return &analysis.Analyzer{
-		Name:     r.Name,
-		Doc:      page(r.Name, r.Source),
-		Requires: []*analysis.Analyzer{model.Analyzer},
-		Run:      reporting(strict, r.findings),
+		Name:       r.Name,
+		Doc:        page(r.Name, r.Source),
+		Requires:   []*analysis.Analyzer{model.Analyzer},
+		Run:        reporting(options, r.findings),
+		ResultType: reflect.TypeFor[*report.Result](),
 	}
 }
 
@@ -52,12 +54,12 @@ func DirectiveAnalyzer(rules []Rule) *analysis.Analyzer {
 		}
 		return findings, nil
 	}
-	return &analysis.Analyzer{Name: name, Doc: page(name, directive.Source), Run: reporting(false, find)}
+	return &analysis.Analyzer{Name: name, Doc: page(name, directive.Source), Run: reporting(report.Options{}, find), ResultType: reflect.TypeFor[*report.Result]()}
 }
 
 // reporting makes the Run function of an analyzer. After a failure it reports
 // nothing, since ignores would look stale, and returns an error that names the package.
-func reporting(strict bool, find func(*analysis.Pass) ([]report.Finding, error)) func(*analysis.Pass) (any, error) {
+func reporting(options report.Options, find func(*analysis.Pass) ([]report.Finding, error)) func(*analysis.Pass) (any, error) {
 	return func(pass *analysis.Pass) (_ any, err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -68,9 +70,9 @@ func reporting(strict bool, find func(*analysis.Pass) ([]report.Finding, error))
 			}
 		}()
 		findings, err := find(pass)
-		if err == nil {
-			report.Emit(pass, findings, strict)
+		if err != nil {
+			return nil, err
 		}
-		return nil, err
+		return report.Emit(pass, findings, options), nil
 	}
 }

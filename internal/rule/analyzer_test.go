@@ -26,10 +26,10 @@ func TestDocIsThePageWithItsSummaryFirst(t *testing.T) {
 package toy
 `
 	const want = "report a thing, in a summary of two lines\n\nProse.\n\n\tcode()"
-	if got := (Rule{Name: "toy", Source: source}).Analyzer(false).Doc; got != want {
+	if got := (Rule{Name: "toy", Source: source}).Analyzer(report.Options{}).Doc; got != want {
 		t.Errorf("Doc = %q, want %q", got, want)
 	}
-	misnamed := Rule{Name: "other", Source: source}.Analyzer(false)
+	misnamed := Rule{Name: "other", Source: source}.Analyzer(report.Options{})
 	if analysis.Validate([]*analysis.Analyzer{misnamed}) == nil {
 		t.Errorf("a rule with another rule's page is valid, with Doc %q", misnamed.Doc)
 	}
@@ -45,7 +45,7 @@ func TestAFailureIsAnErrorThatNamesThePackage(t *testing.T) {
 		},
 	}
 	for want, find := range tests {
-		_, err := reporting(false, find)(&analysis.Pass{Pkg: types.NewPackage("example.com/p", "p")})
+		_, err := reporting(report.Options{}, find)(&analysis.Pass{Pkg: types.NewPackage("example.com/p", "p")})
 		if err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want an error that starts with %q", err, want)
 		}
