@@ -12,9 +12,6 @@ import (
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/ssa"
-
-	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 )
 
 // Analyzer builds the model. It has no settings, so its facts suit every configuration.
@@ -129,20 +126,4 @@ func (r *Result) productionFiles() []*ast.File {
 
 func isTest(fset *token.FileSet, pos token.Pos) bool {
 	return pos.IsValid() && strings.HasSuffix(fset.File(pos).Name(), "_test.go")
-}
-
-// buildSSA does what the buildssa analyzer does, but only for the packages that need it, and only for some files.
-func (r *Result) buildSSA(files []*ast.File) *ssa.Package {
-	prog := ssa.NewProgram(r.fset, 0)
-	for _, imported := range r.pkg.Imports() {
-		prog.CreatePackage(imported, nil, nil, true)
-	}
-	// The initializers of other files would bring their code along: a Ginkgo suite is nothing else.
-	info := *r.info
-	info.InitOrder = Filter(info.InitOrder, func(initializer *types.Initializer) bool {
-		return code.FileOf(files, initializer.Rhs.Pos()) != nil
-	})
-	pkg := prog.CreatePackage(r.pkg, files, &info, false)
-	pkg.Build()
-	return pkg
 }

@@ -69,7 +69,7 @@ func (r *Result) newModel(files []*ast.File, forTests bool) *Model {
 		stoppers: map[*types.Named][]*trace.Thread{},
 		kept:     map[*types.Var]*Custody{},
 	}
-	m.Code = code.New(r.buildSSA(files), r.info, files, r.summaries(m.pairs))
+	m.Code = r.buildCode(files, m.pairs)
 	m.Flow = flow.Solve(m.Code)
 	m.program = trace.New(m.Code, m.Flow)
 	m.program.Shallow = forTests

@@ -237,7 +237,7 @@ func (op *Op) Pos() token.Pos {
 			pos = op.Frame.End()
 		}
 	}
-	for f := op.Frame; f.Site != nil && (!pos.IsValid() || code.IsWrapper(f.Func)); f = f.Caller {
+	for f := op.Frame; f.Site != nil && (!pos.IsValid() || code.IsWrapper(f.Func) || code.IsForeign(f.Func)); f = f.Caller {
 		pos = f.Site.Pos()
 	}
 	return pos
