@@ -20,13 +20,14 @@ func init() { register.Plugin(linterName, newPlugin) }
 
 // settings is the part of .golangci.yml at linters.settings.custom.lifecyclelint.settings.
 type settings struct {
-	Strict  bool     `json:"strict"`
-	Rules   []string `json:"rules"` // nil means all
-	Disable []string `json:"disable"`
+	Strict      bool     `json:"strict"`
+	UnsafeFixes bool     `json:"unsafe-fixes"`
+	Rules       []string `json:"rules"` // nil means all
+	Disable     []string `json:"disable"`
 }
 
 func (s settings) analyzers() ([]*analysis.Analyzer, error) {
-	chosen, err := passes.New(passes.Config{Strict: s.Strict, Rules: s.Rules})
+	chosen, err := passes.New(passes.Config{Strict: s.Strict, UnsafeFixes: s.UnsafeFixes, Rules: s.Rules})
 	if err != nil {
 		return nil, fmt.Errorf("rules: %w", err)
 	}
@@ -45,7 +46,7 @@ type plugin struct{ rules []*analysis.Analyzer }
 func newPlugin(raw any) (register.LinterPlugin, error) {
 	s, err := register.DecodeSettings[settings](raw)
 	if err != nil {
-		return nil, fmt.Errorf("%w (the settings are strict, rules and disable)", err)
+		return nil, fmt.Errorf("%w (the settings are strict, unsafe-fixes, rules and disable)", err)
 	}
 	rules, err := s.analyzers()
 	if err != nil {

@@ -13,8 +13,9 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		settings map[string]any
 		want     string
 	}{
-		{map[string]any{"strikt": true}, `unknown field "strikt" (the settings are strict, rules and disable)`},
+		{map[string]any{"strikt": true}, `unknown field "strikt" (the settings are strict, unsafe-fixes, rules and disable)`},
 		{map[string]any{"strict": "yes"}, "strict of type bool"},
+		{map[string]any{"unsafe-fixes": "yes"}, "unsafe-fixes of type bool"},
 		{map[string]any{"rules": "directive"}, "rules of type []string"},
 		{map[string]any{"rules": []any{"tyo"}}, `rules: unknown rule "tyo": want one of`},
 		{map[string]any{"disable": []any{"tyo"}}, `disable: unknown rule "tyo": want one of`},

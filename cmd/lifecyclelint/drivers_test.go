@@ -16,6 +16,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/testtree"
+	"github.com/lifecyclelint/lifecyclelint/passes"
 )
 
 // A diagnostic is one entry of the JSON that all three drivers print.
@@ -82,7 +83,7 @@ func plainDriver(t *testing.T, dir, pattern string) []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	analyzers, err := rules(false)
+	analyzers, err := passes.New(passes.Config{})
 	if err != nil {
 		t.Fatal(err)
 	}

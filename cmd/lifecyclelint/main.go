@@ -13,19 +13,13 @@ package main
 import (
 	"os"
 
-	"golang.org/x/tools/go/analysis"
-
 	"github.com/lifecyclelint/lifecyclelint/internal/cli"
 	"github.com/lifecyclelint/lifecyclelint/passes"
 )
 
 func main() {
 	if cli.CalledByVet(os.Args[1:]) {
-		os.Exit(cli.Vet(rules))
+		os.Exit(cli.Vet(passes.New))
 	}
-	os.Exit(cli.Main(rules))
-}
-
-func rules(strict bool) ([]*analysis.Analyzer, error) {
-	return passes.New(passes.Config{Strict: strict})
+	os.Exit(cli.Main(passes.New))
 }

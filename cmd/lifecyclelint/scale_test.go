@@ -8,6 +8,7 @@ import (
 
 	"github.com/lifecyclelint/lifecyclelint/internal/driver"
 	"github.com/lifecyclelint/lifecyclelint/internal/testtree"
+	"github.com/lifecyclelint/lifecyclelint/passes"
 )
 
 // repeat formats text once for each number below n.
@@ -56,7 +57,7 @@ func BenchmarkScale(b *testing.B) {
 			return "func F(quit chan int, work func() int) {" + repeat(n, abandon) + "}\n"
 		}},
 	}
-	analyzers, err := rules(true)
+	analyzers, err := passes.New(passes.Config{Strict: true})
 	if err != nil {
 		b.Fatal(err)
 	}

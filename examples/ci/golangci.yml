@@ -10,6 +10,7 @@ linters:
         description: Finds goroutines that can get stuck, panic or outlive their owner.
         settings:
           strict: false
+          unsafe-fixes: false
           disable: []
 
 # By default golangci-lint shows one issue a line, 3 with the same text and 50 from each linter.

@@ -32,6 +32,7 @@ func (c *command) readBaseline() ([]baseline.Entry, error) {
 // It lists the entries that this run shows to be out of date.
 func (c *command) excuse(result *outcome.Outcome, known []baseline.Entry) int {
 	fresh, unused := baseline.Match(known, result.Findings)
+	_, unused = baseline.Match(unused, result.Unreported)
 	var stale []string
 	for _, entry := range unused {
 		if c.covers(result, entry) {

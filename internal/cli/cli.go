@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/output"
+	"github.com/lifecyclelint/lifecyclelint/passes"
 )
 
 // The exit statuses, which are the same in every format.
@@ -28,7 +29,7 @@ const (
 const gcPercent = 150
 
 // Rules makes the analyzers that the command offers.
-type Rules func(strict bool) ([]*analysis.Analyzer, error)
+type Rules func(passes.Config) ([]*analysis.Analyzer, error)
 
 // A stream is standard output or standard error.
 type stream struct {
@@ -83,7 +84,7 @@ func (c *command) run(ctx context.Context, args []string) int {
 }
 
 func (c *command) dispatch(ctx context.Context, args []string) (int, error) {
-	all, err := c.newRules(false)
+	all, err := c.newRules(passes.Config{})
 	if err != nil {
 		return statusFailed, err
 	}
@@ -101,7 +102,7 @@ func (c *command) dispatch(ctx context.Context, args []string) (int, error) {
 		return statusClean, err
 	}
 
-	if all, err = c.newRules(c.strict); err != nil {
+	if all, err = c.newRules(c.ruleConfig); err != nil {
 		return statusFailed, err
 	}
 	if c.rules = c.choose(all); len(c.rules) == 0 {
@@ -111,7 +112,10 @@ func (c *command) dispatch(ctx context.Context, args []string) (int, error) {
 		return statusFailed, err
 	}
 	c.root = repositoryRoot(c.dir)
-	if c.writeBaseline != "" {
+	switch {
+	case c.why != "":
+		return c.sayWhy(ctx)
+	case c.writeBaseline != "":
 		return statusClean, c.record(ctx)
 	}
 	return c.lint(ctx)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/testtree"
+	"github.com/lifecyclelint/lifecyclelint/passes"
 )
 
 // renaming returns a rule that reports each use of old, and replaces it.
@@ -47,7 +48,7 @@ type fixture struct {
 func newFixture(t *testing.T, rules ...*analysis.Analyzer) *fixture {
 	f := &fixture{T: t, module: testtree.New(t, "-- go.mod --\nmodule m\n-- a.go --\n"+source)}
 	f.stdout.Writer, f.stderr.Writer = &f.out, &f.err
-	f.newRules = func(bool) ([]*analysis.Analyzer, error) { return rules, nil }
+	f.newRules = func(passes.Config) ([]*analysis.Analyzer, error) { return rules, nil }
 	return f
 }
 
@@ -77,9 +78,9 @@ func (f *fixture) expectSource(want string) {
 func TestRuleFlags(t *testing.T) {
 	f := newFixture(t, renaming("one", "bad", "good"), renaming("two", "worse", "good"))
 	const one, two = `a.go:8:2: found bad \(one\)\n`, `a.go:9:2: found worse \(two\)\n`
-	f.expect("", 1, "^"+one+two+"$", "^$")
-	f.expect("-two", 1, "^"+two+"$", "^$")
-	f.expect(". -two=false", 1, "^"+one+"$", "^$")
+	f.expect("", 1, "^"+one+two+"$", "2 findings")
+	f.expect("-two", 1, "^"+two+"$", "1 finding")
+	f.expect(". -two=false", 1, "^"+one+"$", "1 finding")
 	f.expect("-one=false -two=false", 2, "^$", "every rule is turned off")
 }
 
@@ -151,7 +152,7 @@ func TestTerminal(t *testing.T) {
 	f.colour = true
 	f.expect("", 1, `^\x1b\[1ma.go`, "1 finding")
 	f.stdout.terminal = false
-	f.expect("", 1, `^a.go:8:2: found bad \(one\)\n$`, "^$")
+	f.expect("", 1, `^a.go:8:2: found bad \(one\)\n$`, "1 fixable")
 }
 
 type closedPipe struct{}

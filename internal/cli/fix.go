@@ -56,6 +56,9 @@ func (c *command) printPatch(ctx context.Context, result *outcome.Outcome, known
 // the result in memory. It fails if that breaks a package that was sound.
 func (c *command) planFixes(ctx context.Context, before *outcome.Outcome, known []baseline.Entry) (*patch.Plan, *outcome.Outcome, error) {
 	fresh, _ := baseline.Match(known, before.Findings)
+	if !c.ruleConfig.UnsafeFixes {
+		fresh = slices.DeleteFunc(fresh, func(f outcome.Finding) bool { return f.Fix != nil && !f.Fix.IsSafe() })
+	}
 	plan, err := patch.NewPlan(fresh)
 	if err != nil {
 		return nil, nil, fmt.Errorf("no file was changed: %w", err)
@@ -79,10 +82,23 @@ func (c *command) planFixes(ctx context.Context, before *outcome.Outcome, known 
 	return plan, after, nil
 }
 
+func countFixes(findings []outcome.Finding) (safe, unsafe int) {
+	for _, finding := range findings {
+		switch {
+		case finding.Fix == nil:
+		case finding.Fix.IsSafe():
+			safe++
+		default:
+			unsafe++
+		}
+	}
+	return safe, unsafe
+}
+
 func (c *command) sayPlan(verb string, plan *patch.Plan) {
 	describe := func(findings []outcome.Finding) (lines []string) {
 		for _, finding := range findings {
-			lines = append(lines, fmt.Sprintf("%s: %s (%s)", output.Place(c.dir, finding.Start), finding.Fix.Message, finding.Rule))
+			lines = append(lines, fmt.Sprintf("%s: %s (%s)", output.Place(c.dir, finding.Start), finding.Fix, finding.Rule))
 		}
 		return lines
 	}

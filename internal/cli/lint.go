@@ -32,7 +32,8 @@ func (c *command) lint(ctx context.Context) (int, error) {
 		return statusFailed, err
 	}
 	c.sayTrouble(result)
-	if c.stdout.terminal && c.format == "text" {
+	safe, unsafe := countFixes(result.Findings)
+	if c.format == "text" && (c.stdout.terminal || safe+unsafe > 0) {
 		c.say("%s", tally(result, excused))
 	}
 	return statusOf(result), nil
@@ -40,7 +41,17 @@ func (c *command) lint(ctx context.Context) (int, error) {
 
 // analyse runs the rules, on the contents in overlay for the files that it has.
 func (c *command) analyse(ctx context.Context, overlay map[string]string) (*outcome.Outcome, error) {
-	config := driver.Config{Dir: c.dir, Patterns: c.patterns, Tags: c.tags, Tests: c.tests, Analyzers: c.rules, Overlay: overlay}
+	config := c.driverConfig()
+	config.Overlay = overlay
+	return c.drive(ctx, config)
+}
+
+func (c *command) driverConfig() driver.Config {
+	return driver.Config{Dir: c.dir, Patterns: c.patterns, Tags: c.tags, Tests: c.tests, Analyzers: c.rules}
+}
+
+// drive runs the driver, and shows its progress on a terminal.
+func (c *command) drive(ctx context.Context, config driver.Config) (*outcome.Outcome, error) {
 	if c.stderr.terminal {
 		meter := startMeter(c.stderr)
 		defer meter.stop()
@@ -49,8 +60,15 @@ func (c *command) analyse(ctx context.Context, overlay map[string]string) (*outc
 	return driver.Run(ctx, config)
 }
 
+func (c *command) report(result *outcome.Outcome) output.Report {
+	return output.Report{
+		Outcome: result, Dir: c.dir, Root: c.root,
+		Rules: c.rules, Version: version(), UnsafeFixes: c.ruleConfig.UnsafeFixes,
+	}
+}
+
 func (c *command) write(to stream, result *outcome.Outcome) error {
-	report := output.Report{Outcome: result, Dir: c.dir, Root: c.root, Rules: c.rules, Version: version()}
+	report := c.report(result)
 	var err error
 	switch c.format {
 	case "json":
@@ -85,17 +103,15 @@ func (c *command) sayTrouble(result *outcome.Outcome) {
 	}
 }
 
-// tally is the closing line for a person at a terminal.
+// tally is the closing line of the text report.
 func tally(result *outcome.Outcome, excused int) string {
 	line := output.Count(len(result.Findings), "finding", "findings")
-	fixable := 0
-	for _, finding := range result.Findings {
-		if finding.Fix != nil {
-			fixable++
-		}
+	safe, unsafe := countFixes(result.Findings)
+	if safe > 0 {
+		line += fmt.Sprintf(", %d fixable with -fix", safe)
 	}
-	if fixable > 0 {
-		line += fmt.Sprintf(", %d fixable with -fix", fixable)
+	if unsafe > 0 {
+		line += fmt.Sprintf(", %d fixable only with -fix -unsafe-fixes", unsafe)
 	}
 	if excused > 0 {
 		line += fmt.Sprintf("; %d more in the baseline", excused)

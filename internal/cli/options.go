@@ -9,13 +9,16 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+
+	"github.com/lifecyclelint/lifecyclelint/passes"
 )
 
 // options is the command line.
 type options struct {
-	patterns      []string
-	dir, tags     string
-	tests, strict bool
+	patterns   []string
+	dir, tags  string
+	tests      bool
+	ruleConfig passes.Config
 	// rules holds the rule flags that were given.
 	rules map[string]bool
 
@@ -23,6 +26,7 @@ type options struct {
 	json, skipped, version  bool
 	fix, diff               bool
 	baseline, writeBaseline string
+	why                     string
 }
 
 var formats = []string{"text", "json", "sarif", "github"}
@@ -34,19 +38,26 @@ func (o *options) flags() *flag.FlagSet {
 	flags.StringVar(&o.dir, "C", ".", "run as if started in `dir`")
 	flags.StringVar(&o.tags, "tags", "", "build tags, as a comma-separated `list`")
 	flags.BoolVar(&o.tests, "test", true, "analyse test files too; -test=false leaves them out")
-	flags.BoolVar(&o.strict, "strict", false, strictUsage)
+	addRuleSettings(flags, &o.ruleConfig)
 	flags.StringVar(&o.format, "format", "", "write findings in this `format`: text (the default), json, sarif or github")
 	flags.BoolVar(&o.json, "json", false, "the same as -format json")
 	flags.BoolVar(&o.skipped, "skipped", false, "list the functions that were too large or tangled to analyse")
 	flags.BoolVar(&o.version, "version", false, "print the version and exit")
-	flags.BoolVar(&o.fix, "fix", false, "apply the suggested fixes, and report the findings that remain")
+	flags.BoolVar(&o.fix, "fix", false, "apply the safe fixes, and report the findings that remain")
 	flags.BoolVar(&o.diff, "diff", false, "with -fix, print a patch and change no file")
 	flags.StringVar(&o.baseline, "baseline", "", "report only the findings that are not recorded in `file`")
 	flags.StringVar(&o.writeBaseline, "write-baseline", "", "record the findings in `file` instead of reporting them")
+	flags.StringVar(&o.why, "why", "", "say what each rule concluded about `file:line`, and on what evidence")
 	return flags
 }
 
-const strictUsage = "also report findings that depend on how unseen callers use an exported API"
+// addRuleSettings defines the flags that work under go vet too.
+func addRuleSettings(flags *flag.FlagSet, config *passes.Config) {
+	flags.BoolVar(&config.Strict, "strict", false,
+		"also report findings that depend on how unseen callers use an exported API")
+	flags.BoolVar(&config.UnsafeFixes, "unsafe-fixes", false,
+		"with -fix or -json, include the fixes that rest on an assumption")
+}
 
 // parseOptions accepts flags both before and after the patterns.
 func parseOptions(args []string, rules []*analysis.Analyzer) (*options, error) {
@@ -75,7 +86,7 @@ func parseOptions(args []string, rules []*analysis.Analyzer) (*options, error) {
 	if empty != nil {
 		return nil, empty
 	}
-	if len(o.patterns) == 0 {
+	if len(o.patterns) == 0 && o.why == "" {
 		o.patterns = []string{"./..."}
 	}
 	switch {
@@ -99,6 +110,10 @@ func (o *options) validate() error {
 		return fmt.Errorf("-diff prints a patch, so it cannot also print %s", o.format)
 	case o.writeBaseline != "" && (o.fix || o.baseline != "" || o.format != "text"):
 		return errors.New("-write-baseline cannot be combined with -fix, -baseline, -json or -format")
+	case o.why != "" && len(o.patterns) > 0:
+		return errors.New("-why takes no packages: it lints the package of its file")
+	case o.why != "" && (o.fix || o.baseline != "" || o.writeBaseline != "" || o.format != "text"):
+		return errors.New("-why cannot be combined with -fix, a baseline, -json or -format")
 	}
 	return nil
 }

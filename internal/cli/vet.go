@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/analysis/unitchecker"
+
+	"github.com/lifecyclelint/lifecyclelint/passes"
 )
 
 // CalledByVet reports whether args are those with which go vet and go fix call a tool.
@@ -35,8 +36,10 @@ func vet(rules Rules, args []string) error {
 		return printBuildID()
 	}
 	// unitchecker parses the flags, but wants the analyzers first.
-	flag.Bool("strict", false, strictUsage)
-	analyzers, err := rules(strictIn(args))
+	var config passes.Config
+	addRuleSettings(flag.CommandLine, &config)
+	setEarly(flag.CommandLine, args)
+	analyzers, err := rules(config)
 	if err != nil {
 		return err
 	}
@@ -44,14 +47,17 @@ func vet(rules Rules, args []string) error {
 	return nil
 }
 
-func strictIn(args []string) (strict bool) {
+// setEarly sets those of the boolean flags that args name, and passes over all else.
+func setEarly(flags *flag.FlagSet, args []string) {
 	for _, arg := range args {
-		if name, value, hasValue := strings.Cut(arg, "="); name == "-strict" || name == "--strict" {
-			strict, _ = strconv.ParseBool(value) // unitchecker reports a bad value
-			strict = strict || !hasValue
+		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		if !hasValue {
+			value = "true"
+		}
+		if strings.HasPrefix(arg, "-") && flags.Lookup(name) != nil {
+			_ = flags.Set(name, value) // unitchecker reports a bad value
 		}
 	}
-	return strict
 }
 
 // printBuildID gives go vet its cache key. unitchecker's own answer starts with

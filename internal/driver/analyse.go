@@ -10,6 +10,7 @@ import (
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/outcome"
+	"github.com/lifecyclelint/lifecyclelint/internal/report"
 )
 
 // An analysisRun runs analyzers on one package, each at most once.
@@ -29,6 +30,10 @@ func (s *session) analyse(u *unit, pkg *loaded) {
 	}
 	result := r.results[model.Analyzer].(*model.Result)
 	if u.root {
+		for _, file := range pkg.files {
+			// The second name is that of the source, if cgo translated it.
+			u.files = append(u.files, s.fset.File(file.Package).Name(), s.fset.Position(file.Package).Filename)
+		}
 		for _, analyzer := range s.Analyzers {
 			r.ensure(analyzer)
 		}
@@ -71,24 +76,30 @@ func (r *analysisRun) run(analyzer *analysis.Analyzer) (result any, err error) {
 			err = panicError(value)
 		}
 	}()
-	return analyzer.Run(&analysis.Pass{
-		Analyzer:   analyzer,
-		Fset:       r.fset,
-		Files:      r.pkg.files,
-		Pkg:        r.unit.types,
-		TypesInfo:  r.pkg.info,
-		TypesSizes: r.sizes,
-		Module:     cmp.Or(r.unit.Module, &analysis.Module{}),
-		ResultOf:   r.results,
-		ReadFile:   r.source,
-		Report: func(diagnostic analysis.Diagnostic) {
-			if r.unit.root {
-				r.unit.findings = append(r.unit.findings, r.resolve(analyzer.Name, diagnostic))
-			}
-		},
+	var diagnostics []analysis.Diagnostic
+	result, err = analyzer.Run(&analysis.Pass{
+		Analyzer:          analyzer,
+		Fset:              r.fset,
+		Files:             r.pkg.files,
+		Pkg:               r.unit.types,
+		TypesInfo:         r.pkg.info,
+		TypesSizes:        r.sizes,
+		Module:            cmp.Or(r.unit.Module, &analysis.Module{}),
+		ResultOf:          r.results,
+		ReadFile:          r.source,
+		Report:            func(diagnostic analysis.Diagnostic) { diagnostics = append(diagnostics, diagnostic) },
 		ImportPackageFact: r.importFact,
 		ExportPackageFact: func(fact analysis.Fact) { r.unit.facts = fact.(*model.Facts) },
 	})
+	if r.unit.root {
+		judged, ok := result.(*report.Result)
+		if !ok || judged == nil {
+			judged = &report.Result{} // any analyzer may run, not only a rule
+		}
+		r.record(analyzer.Name, diagnostics, judged.Findings)
+		r.explain(analyzer.Name, judged)
+	}
+	return result, err
 }
 
 // importFact gives the facts of the package itself and of its direct imports, as go vet does.

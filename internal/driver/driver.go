@@ -32,6 +32,8 @@ type Config struct {
 	Analyzers []*analysis.Analyzer
 	// Overlay replaces the content of files, by absolute path.
 	Overlay map[string]string
+	// Why, if set, asks for every verdict on that line.
+	Why *Line
 	// Progress, if set, is called after each package, by one caller at a time.
 	Progress func(done, total int)
 }
@@ -65,6 +67,9 @@ func Run(ctx context.Context, config Config) (*outcome.Outcome, error) {
 	}
 	for _, u := range units {
 		result.Findings = append(result.Findings, u.findings...)
+		result.Unreported = append(result.Unreported, u.unreported...)
+		result.Verdicts = append(result.Verdicts, u.verdicts...)
+		result.Files = append(result.Files, u.files...)
 		result.Failures = append(result.Failures, u.failures...)
 		result.Skips = append(result.Skips, u.skips...)
 		if u.root {

@@ -27,9 +27,11 @@ type unit struct {
 	// broken names the package, this one or a dependency, that kept it from loading.
 	broken string
 
-	findings []outcome.Finding
-	failures []outcome.Failure
-	skips    []outcome.Skip
+	findings, unreported []outcome.Finding
+	verdicts             []outcome.Verdict
+	files                []string
+	failures             []outcome.Failure
+	skips                []outcome.Skip
 }
 
 // newGraph returns the units that the roots need, each after those it depends on.

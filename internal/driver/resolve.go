@@ -11,17 +11,46 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/outcome"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
+// record joins each diagnostic of a rule to the verdict at its position, and keeps the other verdicts as unreported.
+func (r *analysisRun) record(rule string, diagnostics []analysis.Diagnostic, verdicts []verdict.Verdict) {
+	left := make(map[token.Pos]verdict.Verdict, len(verdicts))
+	for _, v := range verdicts {
+		left[v.Pos] = v
+	}
+	for _, diagnostic := range diagnostics {
+		r.unit.findings = append(r.unit.findings, r.resolve(rule, diagnostic, left[diagnostic.Pos]))
+		delete(left, diagnostic.Pos)
+	}
+	for _, v := range left {
+		finding := r.resolve(rule, analysis.Diagnostic{Pos: v.Pos, Message: v.Message + " (" + rule + ")"}, v)
+		finding.Steps = r.steps(v.Steps)
+		r.unit.unreported = append(r.unit.unreported, finding)
+	}
+}
+
+func (r *analysisRun) steps(steps []verdict.Step) (resolved []outcome.Step) {
+	for _, step := range steps {
+		if step.Pos.IsValid() {
+			resolved = append(resolved, outcome.Step{Span: r.span(step.Pos, step.Pos), Text: step.Text})
+		}
+	}
+	return resolved
+}
+
 // resolve copies out of the package all that is needed to show, record or fix a diagnostic.
-func (r *analysisRun) resolve(rule string, diagnostic analysis.Diagnostic) outcome.Finding {
+func (r *analysisRun) resolve(rule string, diagnostic analysis.Diagnostic, v verdict.Verdict) outcome.Finding {
 	finding := outcome.Finding{
-		Span:     r.span(diagnostic.Pos, diagnostic.End),
-		Package:  r.unit.path,
-		Rule:     rule,
-		Category: diagnostic.Category,
-		Message:  diagnostic.Message,
-		Site:     outcome.Site{Package: r.unit.path},
+		Span:       r.span(diagnostic.Pos, diagnostic.End),
+		Package:    r.unit.path,
+		Rule:       rule,
+		Category:   diagnostic.Category,
+		Message:    diagnostic.Message,
+		Site:       outcome.Site{Package: r.unit.path},
+		Harm:       v.Harm,
+		StrictOnly: v.Reason.Level == verdict.Strict,
 	}
 	for _, related := range diagnostic.Related {
 		finding.Steps = append(finding.Steps, outcome.Step{Span: r.span(related.Pos, related.End), Text: related.Message})
@@ -37,8 +66,11 @@ func (r *analysisRun) resolve(rule string, diagnostic analysis.Diagnostic) outco
 	if strings.HasSuffix(file.Name(), "_test.go") && !r.unit.isExternalTest() {
 		finding.Site.Package += testSuffix
 	}
-	if len(diagnostic.SuggestedFixes) > 0 && !ast.IsGenerated(syntax) && r.isUsersOwn(file.Name()) {
-		finding.Fix = r.fix(file, diagnostic.SuggestedFixes[0])
+	if v.Fix == nil && len(diagnostic.SuggestedFixes) > 0 {
+		v.Fix = &verdict.Fix{SuggestedFix: diagnostic.SuggestedFixes[0]}
+	}
+	if v.Fix != nil && !ast.IsGenerated(syntax) && r.isUsersOwn(file.Name()) {
+		finding.Fix = r.fix(file, v.Fix)
 	}
 	return finding
 }
@@ -76,8 +108,10 @@ func (r *analysisRun) span(start, end token.Pos) outcome.Span {
 }
 
 // fix returns nil if an edit lies outside file.
-func (r *analysisRun) fix(file *token.File, suggested analysis.SuggestedFix) *outcome.Fix {
-	fix := &outcome.Fix{Message: suggested.Message, File: file.Name(), Content: r.pkg.sources[file]}
+func (r *analysisRun) fix(file *token.File, suggested *verdict.Fix) *outcome.Fix {
+	fix := &outcome.Fix{
+		Message: suggested.Message, Assumption: suggested.Assumption, File: file.Name(), Content: r.pkg.sources[file],
+	}
 	for _, edit := range suggested.TextEdits {
 		end := cmp.Or(edit.End, edit.Pos)
 		if r.fset.File(edit.Pos) != file || r.fset.File(end) != file || end < edit.Pos {

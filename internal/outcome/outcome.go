@@ -7,13 +7,21 @@ import (
 	"go/token"
 	"slices"
 	"strings"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // An Outcome is all that one run learned.
 type Outcome struct {
 	Findings []Finding
-	Failures []Failure
-	Skips    []Skip
+	// Unreported holds what was found but not asked for. It keeps baseline entries in use.
+	Unreported []Finding
+	Failures   []Failure
+	Skips      []Skip
+	// Verdicts answers a question about one line, in the order of the rules.
+	Verdicts []Verdict
+	// Files holds the paths of the files that the rules ran on.
+	Files []string
 	// Analysed holds each Site.Package whose code every requested rule has seen.
 	Analysed map[string]bool
 }
@@ -27,8 +35,12 @@ type Finding struct {
 	// Message ends with the rule's name in parentheses.
 	Message string
 	Steps   []Step
-	Fix     *Fix
-	Site    Site
+	// Fix may be unsafe, whatever the settings of the rule.
+	Fix  *Fix
+	Site Site
+	Harm verdict.Harm
+	// StrictOnly marks a finding that is not reported by default.
+	StrictOnly bool
 }
 
 // A Span is a range of source text, as //line directives name it.
@@ -57,10 +69,23 @@ type Site struct {
 // A Fix is a set of edits to one file.
 type Fix struct {
 	Message string
-	File    string
+	// Assumption is empty for a safe fix. Otherwise it is a clause that begins with "assumes".
+	Assumption string
+	File       string
 	// Content is the file as it was analysed. The edits refer to it.
 	Content string
 	Edits   []Edit
+}
+
+// IsSafe reports whether the fix rests on no assumption.
+func (f *Fix) IsSafe() bool { return f.Assumption == "" }
+
+// String says what the fix does and, if it is unsafe, what it assumes.
+func (f *Fix) String() string {
+	if f.IsSafe() {
+		return f.Message
+	}
+	return f.Message + "; " + f.Assumption
 }
 
 // An Edit replaces the bytes from Start up to End.
@@ -96,10 +121,9 @@ func (f *Finding) Summary() string {
 
 // Normalize sorts the outcome and drops what several variants of a package repeat.
 func (o *Outcome) Normalize() {
-	o.Findings = sortedSet(o.Findings, func(a, b Finding) int {
-		return cmp.Or(comparePositions(a.Start, b.Start), cmp.Compare(a.Rule, b.Rule),
-			cmp.Compare(a.Message, b.Message), cmp.Compare(a.Package, b.Package))
-	})
+	o.Findings = sortedSet(o.Findings, compareFindings)
+	o.Unreported = sortedSet(o.Unreported, compareFindings)
+	o.Files = sortedSet(o.Files, strings.Compare)
 	o.Failures = sortedSet(o.Failures, func(a, b Failure) int {
 		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Stage, b.Stage), slices.Compare(a.Causes, b.Causes))
 	})
@@ -111,6 +135,11 @@ func (o *Outcome) Normalize() {
 func sortedSet[T any](items []T, compare func(a, b T) int) []T {
 	slices.SortStableFunc(items, compare)
 	return slices.CompactFunc(items, func(a, b T) bool { return compare(a, b) == 0 })
+}
+
+func compareFindings(a, b Finding) int {
+	return cmp.Or(comparePositions(a.Start, b.Start), cmp.Compare(a.Rule, b.Rule),
+		cmp.Compare(a.Message, b.Message), cmp.Compare(a.Package, b.Package))
 }
 
 func comparePositions(a, b token.Position) int {

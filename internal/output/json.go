@@ -63,7 +63,7 @@ func JSON(w io.Writer, report Report) error {
 	}
 	for _, finding := range report.Findings {
 		result := leaf(finding.Package, finding.Rule)
-		result.diagnostics = append(result.diagnostics, newJSONDiagnostic(finding))
+		result.diagnostics = append(result.diagnostics, newJSONDiagnostic(finding, report.UnsafeFixes))
 	}
 	for _, failure := range report.Failures {
 		result := leaf(failure.Package, failure.Stage)
@@ -74,7 +74,7 @@ func JSON(w io.Writer, report Report) error {
 	return encoder.Encode(tree)
 }
 
-func newJSONDiagnostic(finding outcome.Finding) jsonDiagnostic {
+func newJSONDiagnostic(finding outcome.Finding, unsafeFixes bool) jsonDiagnostic {
 	diagnostic := jsonDiagnostic{
 		Category: finding.Category,
 		Posn:     finding.Start.String(),
@@ -84,7 +84,7 @@ func newJSONDiagnostic(finding outcome.Finding) jsonDiagnostic {
 	for _, step := range finding.Steps {
 		diagnostic.Related = append(diagnostic.Related, jsonRelated{step.Start.String(), step.End.String(), step.Text})
 	}
-	if finding.Fix != nil {
+	if finding.Fix != nil && (unsafeFixes || finding.Fix.IsSafe()) {
 		fix := jsonFix{Message: finding.Fix.Message}
 		for _, edit := range finding.Fix.Edits {
 			fix.Edits = append(fix.Edits, jsonEdit{finding.Fix.File, edit.Start, edit.End, edit.New})

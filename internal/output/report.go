@@ -4,6 +4,7 @@ package output
 import (
 	"go/token"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -22,6 +23,8 @@ type Report struct {
 	Root    string
 	Rules   []*analysis.Analyzer
 	Version string
+	// UnsafeFixes attaches unsafe fixes to JSON, whose readers apply whatever is attached.
+	UnsafeFixes bool
 }
 
 // Relative returns path as seen from dir, or unchanged if it is not below dir.
@@ -68,14 +71,18 @@ func Summary(rule *analysis.Analyzer) string {
 
 // splitRemedy parts the steps that prove a finding from the last, which says what to do.
 func splitRemedy(finding outcome.Finding) (steps []outcome.Step, remedy string) {
-	if n := len(finding.Steps); n > 0 {
-		last := finding.Steps[n-1].Text
-		if strings.HasPrefix(last, "fix: ") || strings.HasPrefix(last, "to fix: ") {
-			return finding.Steps[:n-1], last
-		}
+	steps = finding.Steps
+	if n := len(steps); n > 0 && remedyPrefix.MatchString(steps[n-1].Text) {
+		steps, remedy = steps[:n-1], steps[n-1].Text
 	}
-	return finding.Steps, ""
+	// An unsafe fix is offered even if the rule did not attach it.
+	if finding.Fix != nil && !finding.Fix.IsSafe() {
+		remedy = "unsafe fix: " + finding.Fix.String()
+	}
+	return steps, remedy
 }
+
+var remedyPrefix = regexp.MustCompile(`^(to |unsafe )?fix: `)
 
 // before returns the text of a span's line up to its start, if that is known.
 func before(span outcome.Span) (string, bool) {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/outcome"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // SARIF writes a SARIF 2.1.0 log in the form that GitHub's code scanning reads.
@@ -72,7 +73,7 @@ func newSARIFResult(root string, finding outcome.Finding) sarifResult {
 	steps, remedy := splitRemedy(finding)
 	result := sarifResult{
 		RuleID:    finding.Rule,
-		Level:     "error",
+		Level:     sarifLevel(finding.Harm),
 		Message:   message(strings.TrimSpace(finding.Summary() + "\n" + remedy)),
 		Locations: []sarifLocation{{Physical: physicalLocation(root, finding.Span)}},
 	}
@@ -92,9 +93,16 @@ func newSARIFResult(root string, finding outcome.Finding) sarifResult {
 			deleted.EndLine, deleted.EndColumn = endOf(fix.Content[:edit.End])
 			change.Replacements = append(change.Replacements, sarifReplacement{deleted, sarifText{Text: edit.New}})
 		}
-		result.Fixes = []sarifFix{{message(fix.Message), []sarifChange{change}}}
+		result.Fixes = []sarifFix{{message(fix.String()), []sarifChange{change}}}
 	}
 	return result
+}
+
+func sarifLevel(harm verdict.Harm) string {
+	if harm == verdict.Panic || harm == verdict.Hang {
+		return "error"
+	}
+	return "warning"
 }
 
 var (
