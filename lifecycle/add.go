@@ -1,12 +1,10 @@
 package lifecycle
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 )
 
 // Add registers a runnable under a name that no other runnable or cleanup has.
@@ -17,7 +15,7 @@ import (
 // The runnable's readiness check is the first of these that it has:
 //
 //   - the one given with [ReadyWhen]
-//   - a method WaitReady(context.Context) error, as a [Manager] has
+//   - a method WaitReady(context.Context) error, as a [Manager] and an [HTTPServer] have
 //   - a method WaitForCacheSync(context.Context) bool, as a controller-runtime cache has
 //
 // Without one, it is ready as soon as its goroutine has been started.
@@ -37,8 +35,7 @@ func (m *Manager) Add(name string, runnable Runnable, options ...AddOption) erro
 	if err := m.admitLocked(name); err != nil {
 		return err
 	}
-	t.phase = m.phaseLocked(t.order)
-	t.phase.tasks = append(t.phase.tasks, t)
+	m.enrolLocked(t)
 	m.notify()
 	return nil
 }
@@ -78,17 +75,6 @@ func (m *Manager) admitLocked(name string) error {
 	}
 	m.names[name] = true
 	return nil
-}
-
-// phaseLocked finds or creates the phase with the given number.
-func (m *Manager) phaseLocked(order int) *phase {
-	i, found := slices.BinarySearchFunc(m.phases, order, func(p *phase, order int) int {
-		return cmp.Compare(p.order, order)
-	})
-	if !found {
-		m.phases = slices.Insert(m.phases, i, &phase{order: order})
-	}
-	return m.phases[i]
 }
 
 // isNil also catches a nil pointer or Func inside the interface, which would

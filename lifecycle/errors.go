@@ -15,6 +15,8 @@ var (
 	// ErrNotReady is wrapped by the error of a runnable whose readiness check
 	// failed or timed out, or that returned before it was ready.
 	ErrNotReady = errors.New("not ready")
+	// ErrReturnedEarly is the failure of an [Essential] runnable that returned nil.
+	ErrReturnedEarly = errors.New("returned before the manager began to stop")
 )
 
 // A RunnableError is the failure of one runnable or cleanup.

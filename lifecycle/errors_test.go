@@ -120,6 +120,36 @@ func TestCleanStopIsNil(t *testing.T) {
 	})
 }
 
+func TestEssential(t *testing.T) {
+	t.Run("an early nil stops the manager", func(t *testing.T) {
+		bubble(t, func(t *testing.T) {
+			f := newFixture(t)
+			f.add("job", after(time.Second, nil))
+			f.add("consumer", after(time.Minute, nil), lifecycle.Essential())
+			err := f.run()
+			wantIs(t, err, lifecycle.ErrReturnedEarly)
+			wantText(t, err, "consumer: returned before the manager began to stop")
+			f.wantEndedAt(time.Minute)
+		})
+	})
+	t.Run("an error is not replaced", func(t *testing.T) {
+		bubble(t, func(t *testing.T) {
+			f := newFixture(t)
+			f.add("consumer", after(time.Second, errBoom), lifecycle.Essential())
+			wantText(t, f.run(), "consumer: boom")
+		})
+	})
+	t.Run("nil during the stop is clean", func(t *testing.T) {
+		bubble(t, func(t *testing.T) {
+			f := newFixture(t)
+			f.add("before its turn", after(time.Second, nil), lifecycle.Essential())
+			f.add("cancelled", lingering(2*time.Second, nil), lifecycle.Essential(), lifecycle.InPhase(1))
+			f.launch(t.Context())
+			wantIs(t, f.stop(), nil)
+		})
+	})
+}
+
 func explode(context.Context) error { panic(context.Canceled) }
 
 func vanish(context.Context) error {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"time"
 
@@ -109,9 +108,10 @@ func ExampleStopTimeoutError() {
 }
 
 // An HTTP server as a runnable, serving the manager's own state as a probe.
-func ExampleFunc_httpServer() {
+func ExampleHTTPServer() {
 	m := lifecycle.New()
 	server := &http.Server{
+		Addr:              "localhost:8081",
 		ReadHeaderTimeout: 10 * time.Second,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			if m.Status().State != lifecycle.Running {
@@ -119,27 +119,9 @@ func ExampleFunc_httpServer() {
 			}
 		}),
 	}
-	serve := lifecycle.Func(func(ctx context.Context) error {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "localhost:8081")
-		if err != nil {
-			return err
-		}
-		served := make(chan error, 1)
-		go func() { served <- server.Serve(listener) }()
-		select {
-		case err := <-served:
-			return err
-		case <-ctx.Done():
-			// The manager's stop timeout bounds the drain.
-			err := server.Shutdown(context.WithoutCancel(ctx))
-			if last := <-served; !errors.Is(last, http.ErrServerClosed) {
-				return errors.Join(last, err)
-			}
-			return err
-		}
-	})
 	// The lowest phase is the first up and the last down.
-	if err := m.Add("probe", serve, lifecycle.InPhase(-1)); err != nil {
+	probe := lifecycle.NewHTTPServer(server, 5*time.Second)
+	if err := m.Add("probe", probe, lifecycle.InPhase(-1)); err != nil {
 		panic(err)
 	}
 	if err := m.Start(context.Background()); err != nil {

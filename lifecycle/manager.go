@@ -12,7 +12,8 @@ import (
 // A Runnable is a part of a program that runs until its context ends.
 type Runnable interface {
 	// Start blocks until the work is over, and should leave no goroutine
-	// behind. An error stops the whole manager; nil only ends this runnable.
+	// behind. An error stops the whole manager; nil only ends this runnable,
+	// unless it is [Essential].
 	Start(ctx context.Context) error
 }
 
@@ -40,10 +41,11 @@ type Manager struct {
 	mu       sync.Mutex
 	state    State
 	names    map[string]bool
-	phases   []*phase  // in starting order; frozen once stopping is closed
-	cleanups []cleanup // frozen likewise
-	cause    error     // why the manager is stopping; frozen likewise
-	errs     []error   // in the order raised
+	unready  phaseHeap      // every phase that is not ready, and some that have become so
+	phases   map[int]*phase // frozen once stopping is closed
+	cleanups []cleanup      // frozen likewise
+	cause    error          // why the manager is stopping; frozen likewise
+	errs     []error        // in the order raised
 }
 
 // New returns a manager with no runnables. It starts no goroutine or timer,
@@ -56,6 +58,7 @@ func New(options ...Option) *Manager {
 		ready:       make(chan struct{}),
 		stopping:    make(chan struct{}),
 		names:       make(map[string]bool),
+		phases:      make(map[int]*phase),
 	}
 	for _, apply := range options {
 		apply(m)

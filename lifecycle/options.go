@@ -15,6 +15,7 @@ const (
 	// Forever is a timeout that never expires.
 	Forever time.Duration = math.MaxInt64
 	// NoWait is a stop timeout that cancels all runnables and waits for none.
+	// As the time to drain an [HTTPServer], it cancels all requests at once.
 	NoWait time.Duration = math.MinInt64
 )
 
@@ -56,6 +57,15 @@ type AddOption func(*task) error
 func InPhase(n int) AddOption {
 	return func(t *task) error {
 		t.order = n
+		return nil
+	}
+}
+
+// Essential makes it a failure, [ErrReturnedEarly], if the runnable returns nil
+// before the manager has begun to stop. Give it to what the program is useless without.
+func Essential() AddOption {
+	return func(t *task) error {
+		t.essential = true
 		return nil
 	}
 }

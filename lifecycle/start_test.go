@@ -193,6 +193,20 @@ func TestAddAtAnyTime(t *testing.T) {
 			f.wantEvents("0s db started", "1s web started", "1m0s web cancelled", "1m1s db cancelled")
 		})
 	})
+	t.Run("to a phase that was ready", func(t *testing.T) {
+		bubble(t, func(t *testing.T) {
+			f := newFixture(t)
+			f.add("web", idle, lifecycle.InPhase(1))
+			f.add("db", idle)
+			f.launch(t.Context())
+			f.add("cache", idle, lifecycle.ReadyWhen(after(time.Second, nil)))
+			f.add("admin", f.traced("admin", 0), lifecycle.InPhase(1))
+			f.wantStates("running: db=running cache=starting web=running admin=pending")
+			time.Sleep(time.Minute)
+			f.wantEvents("1s admin started")
+			wantIs(t, f.stop(), nil)
+		})
+	})
 	t.Run("racing with the stop", func(t *testing.T) {
 		bubble(t, func(t *testing.T) {
 			f := newFixture(t)

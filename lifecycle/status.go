@@ -57,7 +57,7 @@ func (m *Manager) Status() Status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	status := Status{State: m.state, Err: errors.Join(m.errs...)}
-	for _, p := range m.phases {
+	for _, p := range m.phasesInOrder() {
 		for _, t := range p.tasks {
 			status.Runnables = append(status.Runnables,
 				RunnableStatus{Name: t.name, Phase: p.order, State: t.state, Err: errors.Join(t.errs...)})

@@ -30,7 +30,7 @@ func (m *Manager) stop(ctx context.Context) {
 	defer cancel()
 
 	var stragglers, abandoned []string
-	for _, p := range slices.Backward(m.phases) {
+	for _, p := range slices.Backward(m.phasesInOrder()) {
 		if p.cancel == nil {
 			continue // never started
 		}
@@ -112,7 +112,7 @@ func (m *Manager) runCleanup(ctx context.Context, c cleanup) bool {
 
 func (m *Manager) logProgress() {
 	var names []string
-	for _, p := range m.phases {
+	for _, p := range m.phasesInOrder() {
 		names = append(names, m.stoppingNames(p)...)
 	}
 	if len(names) == 0 {

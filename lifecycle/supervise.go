@@ -2,20 +2,6 @@ package lifecycle
 
 import "context"
 
-// A phase is the runnables that start together and stop together.
-type phase struct {
-	order int
-
-	// Guarded by Manager.mu.
-	tasks    []*task // in the order added
-	launched int     // tasks[:launched] have been started
-	ready    int     // how many of those have become ready
-
-	// Set at the first launch. Only Start's goroutine uses them.
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-}
-
 // supervise starts runnables as they fall due, until the manager must stop.
 // Nothing is started anywhere else, so nothing starts once it has returned.
 func (m *Manager) supervise(ctx context.Context) {
@@ -59,16 +45,14 @@ func (m *Manager) nextDue() *task {
 	if m.state == Stopping {
 		return nil
 	}
-	for _, p := range m.phases {
-		if p.launched < len(p.tasks) {
-			t := p.tasks[p.launched]
-			p.launched++
-			t.state = Starting
-			return t
-		}
-		if p.ready < len(p.tasks) {
+	if p := m.firstUnreadyLocked(); p != nil {
+		if p.launched == len(p.tasks) {
 			return nil
 		}
+		t := p.tasks[p.launched]
+		p.launched++
+		t.state = Starting
+		return t
 	}
 	if m.state == Starting {
 		m.state = Running

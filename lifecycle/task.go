@@ -14,6 +14,7 @@ type task struct {
 	phase        *phase
 	check        func(context.Context) error // nil if the runnable is ready at once
 	readyTimeout time.Duration
+	essential    bool
 
 	done chan struct{} // made at launch; closed when Start and the check have returned
 
@@ -39,6 +40,8 @@ func (m *Manager) run(ctx, checkCtx context.Context, t *task) {
 
 	if err := <-result; err != nil {
 		m.failTask(t, err)
+	} else if t.essential && !isClosed(m.stopping) {
+		m.failTask(t, ErrReturnedEarly)
 	}
 	close(returned)
 	checking.Wait()
