@@ -44,11 +44,11 @@ func run(pass *analysis.Pass) (any, error) {
 			r.imported[imported.Path()] = facts
 		}
 	}
-	if r.isStandard() || !NeedsBodies(r.productionFiles(), func(path string) *Facts { return r.imported[path] }) {
+	if isStandard(pass) || !NeedsBodies(r.productionFiles(), func(path string) *Facts { return r.imported[path] }) {
 		return r, nil
 	}
 	r.guard(func() {
-		if facts := r.productionModel().facts(); len(facts.Funcs) > 0 {
+		if facts := r.productionModel().facts(r.importedBodies()); !facts.isEmpty() {
 			pass.ExportPackageFact(facts)
 		}
 	})

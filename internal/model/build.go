@@ -12,7 +12,14 @@ import (
 
 // buildCode returns the SSA form of some of the package's files, with what imports and pair directives say of its callees.
 func (r *Result) buildCode(files []*ast.File, pairs []directive.Pair) *code.Package {
-	return code.New(r.buildSSA(files), r.info, files, r.summaries(pairs))
+	pkg := r.buildSSA(files)
+	return code.New(pkg, r.info, files, r.summaries(pairs), func(own []*ssa.Function) code.StandIns {
+		standIns, err := r.importedBodies().Compile(pkg.Prog, own)
+		if err != nil {
+			panic(err) // a bug of ours, which guard reports
+		}
+		return standIns
+	})
 }
 
 // buildSSA does what the buildssa analyzer does, but only for the packages that need it, and only for some files.

@@ -17,11 +17,13 @@ import (
 type Package struct {
 	Types *types.Package
 	// Funcs lists the functions with bodies in source order, each followed by its closures.
+	// The stand-ins for imported functions come last.
 	Funcs []*ssa.Function
 
 	files     []*ast.File
 	prog      *ssa.Program
 	imported  func(*types.Func) known.Summary
+	standIns  StandIns
 	summaries map[*types.Func]known.Summary
 	included  map[*ssa.Function]bool
 	fields    map[*types.Var]*Writes
@@ -30,8 +32,11 @@ type Package struct {
 }
 
 // New describes the given files of pkg. The summaries of functions that
-// internal/known leaves out come from imported.
-func New(pkg *ssa.Package, info *types.Info, files []*ast.File, imported func(*types.Func) known.Summary) *Package {
+// internal/known leaves out come from imported, and compile is asked for the stand-ins that the files need.
+func New(
+	pkg *ssa.Package, info *types.Info, files []*ast.File,
+	imported func(*types.Func) known.Summary, compile func(own []*ssa.Function) StandIns,
+) *Package {
 	p := &Package{
 		Types:     pkg.Pkg,
 		files:     files,
@@ -53,6 +58,7 @@ func New(pkg *ssa.Package, info *types.Info, files []*ast.File, imported func(*t
 		}
 	}
 	p.include(pkg.Func("init"))
+	p.adopt(compile(p.Funcs))
 	for _, fn := range p.Funcs {
 		p.indexWrites(fn)
 	}
@@ -98,6 +104,7 @@ func (p *Package) Methods(t *types.Named) []*types.Func {
 }
 
 // Body returns the function that runs when fn is called, or nil if it cannot be seen.
+// For an imported function that is its stand-in.
 func (p *Package) Body(fn *ssa.Function) *ssa.Function {
 	if fn == nil || p.included[fn] {
 		return fn
@@ -105,13 +112,16 @@ func (p *Package) Body(fn *ssa.Function) *ssa.Function {
 	if origin := fn.Origin(); p.included[origin] {
 		return origin
 	}
+	if obj, ok := fn.Object().(*types.Func); ok && !IsWrapper(fn) {
+		return p.standIns.Bodies[obj.Origin()]
+	}
 	return nil
 }
 
 // Method returns the body of a function or method, or nil if it cannot be seen.
 func (p *Package) Method(fn *types.Func) *ssa.Function {
 	if fn.Pkg() != p.Types {
-		return nil
+		return p.standIns.Bodies[fn.Origin()]
 	}
 	return p.Body(p.prog.FuncValue(fn.Origin()))
 }
@@ -135,9 +145,12 @@ func (p *Package) SummaryOf(fn *types.Func) known.Summary {
 }
 
 func (p *Package) lookup(fn *types.Func) known.Summary {
+	if summary, ok := p.standIns.Summaries[fn]; ok {
+		return summary
+	}
 	// A library that is itself being checked speaks through its source.
 	if recv := fn.Signature().Recv(); fn.Pkg() != p.Types || recv != nil && types.IsInterface(recv.Type()) {
-		if summary, ok := known.Lookup(fn); ok {
+		if summary, ok := known.Lookup(fn); ok && p.standIns.Bodies[fn] == nil {
 			return summary
 		}
 	}

@@ -43,8 +43,11 @@ func IsWrapper(fn *ssa.Function) bool {
 	return strings.HasSuffix(fn.Name(), "$bound") || strings.HasSuffix(fn.Name(), "$thunk")
 }
 
+// LoopBody is what go/ssa says of the body of a range-over-func loop, in Function.Synthetic.
+const LoopBody = "range-over-func yield"
+
 // IsLoopBody reports whether fn is the body of a range-over-func loop.
-func IsLoopBody(fn *ssa.Function) bool { return fn.Synthetic == "range-over-func yield" }
+func IsLoopBody(fn *ssa.Function) bool { return fn.Synthetic == LoopBody }
 
 // Outermost returns the declared function that contains fn.
 func Outermost(fn *ssa.Function) *ssa.Function {
