@@ -14,6 +14,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	// The command itself starts here too, and must keep the cache that its script gave it.
+	if filepath.Base(os.Args[0]) != "lifecyclelint" {
+		_ = os.Setenv("LIFECYCLELINT_CACHE", "off")
+	}
 	testscript.Main(m, map[string]func(){"lifecyclelint": main})
 }
 
@@ -34,6 +38,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("TOOL", tool)
 			env.Setenv("GOCACHE", strings.TrimSpace(string(caches)))
 			env.Setenv("GOMODCACHE", filepath.Join(env.WorkDir, ".modcache"))
+			env.Setenv("LIFECYCLELINT_CACHE", filepath.Join(env.WorkDir, ".cache"))
 			env.Setenv("GOFLAGS", "-modcacherw")
 			env.Setenv("GOPROXY", "off")
 			env.Setenv("GOTOOLCHAIN", "local")

@@ -28,7 +28,7 @@ type cost struct {
 func (t tool) measure(ctx context.Context, env ...string) (cost, error) {
 	cmd := exec.CommandContext(ctx, t.args[0], t.args[1:]...)
 	cmd.Dir = t.dir
-	cmd.Env = append(cmd.Environ(), env...)
+	cmd.Env = slices.Concat(cmd.Environ(), []string{"LIFECYCLELINT_CACHE=off"}, env)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	start := time.Now()

@@ -52,6 +52,7 @@ func hasGoroutine(t *testing.T, twin string) bool {
 // TestLinterKnowsClientGo wants the planted leaks reported, and nothing in
 // their stopped twins or the example operator.
 func TestLinterKnowsClientGo(t *testing.T) {
+	t.Setenv("LIFECYCLELINT_CACHE", "off")
 	linter := filepath.Join(t.TempDir(), "lifecyclelint")
 	if out, err := exec.CommandContext(t.Context(), "go", "build", "-C", "../..", "-o", linter, "./cmd/lifecyclelint").CombinedOutput(); err != nil {
 		t.Fatalf("building the linter: %v\n%s", err, out)

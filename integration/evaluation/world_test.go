@@ -20,6 +20,9 @@ func TestMain(m *testing.M) {
 		defer func() { _ = os.RemoveAll(scratch) }()
 		builtLinter, err = linterBinary(context.Background(), "", scratch)
 	}
+	if err == nil {
+		err = os.Setenv("LIFECYCLELINT_CACHE", "off")
+	}
 	if err != nil {
 		panic(fmt.Sprint("setting up: ", err))
 	}

@@ -111,6 +111,7 @@ type findings map[place]bool
 func runLinter(t *testing.T, linter, dir string, flags []string) (findings, string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), linter, append(flags, "-C", dir, "-json", "./...")...)
+	cmd.Env = append(cmd.Environ(), "LIFECYCLELINT_CACHE=off")
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

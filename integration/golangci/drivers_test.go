@@ -159,6 +159,7 @@ func run(t *testing.T, dir string, wantStatus int, name string, args ...string) 
 	var stderr bytes.Buffer
 	command := exec.CommandContext(t.Context(), name, args...)
 	command.Dir, command.Stderr = dir, &stderr
+	command.Env = append(command.Environ(), "LIFECYCLELINT_CACHE=off")
 	stdout, err := command.Output()
 	if status := command.ProcessState.ExitCode(); status != wantStatus {
 		t.Fatalf("%s: exit status %d (%v), want %d\n%s%s", command, status, err, wantStatus, stdout, &stderr)

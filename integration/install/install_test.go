@@ -41,6 +41,7 @@ func TestInstall(t *testing.T) {
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"action": runAction},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, variables...)
+			env.Setenv("LIFECYCLELINT_CACHE", filepath.Join(env.WorkDir, "cache"))
 			env.Setenv("GOBIN", filepath.Join(env.WorkDir, "bin"))
 			return os.CopyFS(filepath.Join(env.WorkDir, "project"), os.DirFS("testdata/project"))
 		},

@@ -31,6 +31,7 @@ func Run(work func() error) error {
 `
 
 func TestTheLogIsValid(t *testing.T) {
+	t.Setenv("LIFECYCLELINT_CACHE", "off")
 	tool := filepath.Join(t.TempDir(), "lifecyclelint.exe")
 	goCommand(t, "build", "-C", filepath.Join("..", ".."), "-o", tool, "./cmd/lifecyclelint")
 	repository := t.TempDir()

@@ -22,29 +22,6 @@ func EntryFor(finding outcome.Finding) Entry {
 	return Entry{finding.Site.Package, cmp.Or(finding.Site.Function, noFunction), finding.Rule, finding.Site.Code}
 }
 
-// Match returns the findings that no entry excuses, and the entries that excuse none.
-// Of findings that are alike, the last ones count as new.
-func Match(entries []Entry, findings []outcome.Finding) (fresh []outcome.Finding, unused []Entry) {
-	left := map[Entry]int{}
-	for _, entry := range entries {
-		left[entry.key()]++
-	}
-	for _, finding := range findings {
-		if key := EntryFor(finding).key(); left[key] > 0 {
-			left[key]--
-		} else {
-			fresh = append(fresh, finding)
-		}
-	}
-	for _, entry := range sorted(entries) {
-		if left[entry.key()] > 0 {
-			left[entry.key()]--
-			unused = append(unused, entry)
-		}
-	}
-	return fresh, unused
-}
-
 // key leaves the spacing of the code out of a comparison.
 func (e Entry) key() Entry {
 	e.Code = strings.Join(strings.Fields(e.Code), "")

@@ -70,13 +70,14 @@ func TestMatch(t *testing.T) {
 	finding := func(message, function, code string) outcome.Finding {
 		return outcome.Finding{Rule: "rule", Message: message, Site: outcome.Site{Package: "p", Function: function, Code: code}}
 	}
-	entries := []Entry{{"p", "F", "rule", "a<-"}, {"p", "F", "rule", "gone <-"}, {"p", "G", "other", "a <-"}}
-	fresh, unused := Match(entries, []outcome.Finding{
+	entries := []Entry{{"p", "F", "rule", "a<-"}, {"p", "F", "rule", "close(gone)"}, {"p", "G", "other", "a <-"}}
+	comparison := compareAll(entries, &outcome.Outcome{Findings: []outcome.Finding{
 		finding("another channel", "F", "b <-"),
 		finding("known", "F", "a <-"),
 		finding("its twin", "F", "a <-"),
 		finding("another rule", "G", "a <-"),
-	})
+	}})
+	fresh, unused := comparison.Fresh, comparison.Stale
 	var got []string
 	for _, finding := range fresh {
 		got = append(got, finding.Message)

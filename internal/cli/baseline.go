@@ -28,27 +28,30 @@ func (c *command) readBaseline() ([]baseline.Entry, error) {
 	return entries, err
 }
 
+// compare sets the baseline against a run. An entry counts as stale only if the run would have found what it describes.
+func (c *command) compare(known []baseline.Entry, result *outcome.Outcome) baseline.Comparison {
+	return baseline.Compare(known, result, func(entry baseline.Entry) bool {
+		return result.Judged(entry.Package, entry.Function) &&
+			slices.ContainsFunc(c.rules, func(rule *analysis.Analyzer) bool { return rule.Name == entry.Rule })
+	})
+}
+
 // excuse drops the known findings from result and returns their number.
 // It lists the entries that this run shows to be out of date.
 func (c *command) excuse(result *outcome.Outcome, known []baseline.Entry) int {
-	fresh, unused := baseline.Match(known, result.Findings)
-	_, unused = baseline.Match(unused, result.Unreported)
-	var stale []string
-	for _, entry := range unused {
-		if c.covers(result, entry) {
-			stale = append(stale, entry.String())
-		}
+	comparison := c.compare(known, result)
+	var stale, renamed []string
+	for _, entry := range comparison.Stale {
+		stale = append(stale, entry.String())
+	}
+	for _, rename := range comparison.Renamed {
+		renamed = append(renamed, fmt.Sprintf("%s is now %s %q", rename.Old, rename.New.Function, rename.New.Code))
 	}
 	c.sayList(output.Count(len(stale), "entry matches", "entries match")+" no finding, and can be removed from "+c.baseline, stale)
-	excused := len(result.Findings) - len(fresh)
-	result.Findings = fresh
+	c.sayList(output.Count(len(renamed), "entry follows", "entries follow")+" a rename; -write-baseline updates "+c.baseline, renamed)
+	excused := len(result.Findings) - len(comparison.Fresh)
+	result.Findings = comparison.Fresh
 	return excused
-}
-
-// covers reports whether the run would have found what entry describes.
-func (c *command) covers(result *outcome.Outcome, entry baseline.Entry) bool {
-	return result.Analysed[entry.Package] &&
-		slices.ContainsFunc(c.rules, func(rule *analysis.Analyzer) bool { return rule.Name == entry.Rule })
 }
 
 // record writes the baseline. It keeps old entries that this run says nothing
@@ -64,21 +67,26 @@ func (c *command) record(ctx context.Context) error {
 		return err
 	}
 	c.sayTrouble(result)
-	if len(result.Failures) > 0 {
+	if c.statusOf(result) == statusFailed {
 		return fmt.Errorf("%s was not written, because it would be incomplete", c.writeBaseline)
 	}
 
-	entries = slices.DeleteFunc(entries, func(entry baseline.Entry) bool { return c.covers(result, entry) })
+	entries = c.compare(entries, result).Untouched
 	kept := len(entries)
 	for _, finding := range result.Findings {
 		entries = append(entries, baseline.EntryFor(finding))
 	}
-	if err := atomicfile.Write(path, baseline.Format(entries)); err != nil {
+	c.writing.Lock()
+	if err = ctx.Err(); err == nil {
+		err = atomicfile.Write(path, baseline.Format(entries))
+	}
+	c.writing.Unlock()
+	if err != nil {
 		return err
 	}
 	c.say("recorded %s in %s", output.Count(len(result.Findings), "finding", "findings"), c.writeBaseline)
 	if kept > 0 {
-		c.say("kept %s for packages or rules outside this run", output.Count(kept, "entry", "entries"))
+		c.say("kept %s for what this run did not judge or report", output.Count(kept, "entry", "entries"))
 	}
 	return nil
 }

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
+	"sync"
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/cache"
 	"github.com/lifecyclelint/lifecyclelint/internal/output"
 	"github.com/lifecyclelint/lifecyclelint/passes"
 )
@@ -43,6 +43,10 @@ type command struct {
 	// colour allows colours on a terminal.
 	colour   bool
 	newRules Rules
+	// cache is nil if there is none.
+	cache *cache.Cache
+	// writing is held while a user's file is replaced, which a signal must not cut short.
+	writing sync.Mutex
 
 	*options
 	rules []*analysis.Analyzer
@@ -52,11 +56,6 @@ type command struct {
 
 // Main runs the command with the process's arguments and streams, and returns its exit status.
 func Main(rules Rules) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
-	// With a handler, a closed pipe is a write error and not a silent death.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
@@ -66,6 +65,12 @@ func Main(rules Rules) int {
 		stderr:   stream{os.Stderr, isTerminal(os.Stderr)},
 		colour:   os.Getenv("NO_COLOR") == "",
 		newRules: rules,
+	}
+	ctx, stop := c.watchSignals()
+	defer stop()
+	if c.cache = userCache(); c.cache != nil {
+		defer c.cache.Close()
+		defer c.cache.Trim(ctx)
 	}
 	return c.run(ctx, os.Args[1:])
 }

@@ -19,7 +19,10 @@ func (c *command) applyFixes(ctx context.Context, before *outcome.Outcome, known
 	if err != nil {
 		return nil, err
 	}
-	if written, err := plan.Write(ctx); err != nil && written > 0 {
+	c.writing.Lock()
+	written, err := plan.Write(ctx)
+	c.writing.Unlock()
+	if err != nil && written > 0 {
 		return nil, fmt.Errorf("only the first %d of %d files were fixed: %w", written, len(plan.Files), err)
 	} else if err != nil {
 		return nil, fmt.Errorf("no file was changed: %w", err)
@@ -43,7 +46,7 @@ func (c *command) printPatch(ctx context.Context, result *outcome.Outcome, known
 	}
 	c.sayPlan("the patch fixes", plan)
 	c.excuse(result, known)
-	status := statusOf(result)
+	status := c.statusOf(result)
 	result.Findings = slices.DeleteFunc(result.Findings, func(finding outcome.Finding) bool {
 		return finding.Fix != nil && slices.ContainsFunc(plan.Fixed, func(fixed outcome.Finding) bool { return fixed.Fix == finding.Fix })
 	})
@@ -55,7 +58,7 @@ func (c *command) printPatch(ctx context.Context, result *outcome.Outcome, known
 // planFixes merges the fixes of the findings that are not known, and analyses
 // the result in memory. It fails if that breaks a package that was sound.
 func (c *command) planFixes(ctx context.Context, before *outcome.Outcome, known []baseline.Entry) (*patch.Plan, *outcome.Outcome, error) {
-	fresh, _ := baseline.Match(known, before.Findings)
+	fresh := c.compare(known, before).Fresh
 	if !c.ruleConfig.UnsafeFixes {
 		fresh = slices.DeleteFunc(fresh, func(f outcome.Finding) bool { return f.Fix != nil && !f.Fix.IsSafe() })
 	}
@@ -72,7 +75,8 @@ func (c *command) planFixes(ctx context.Context, before *outcome.Outcome, known 
 	}
 	broken := slices.DeleteFunc(slices.Clone(after.Failures), func(failure outcome.Failure) bool {
 		return slices.ContainsFunc(before.Failures, func(old outcome.Failure) bool {
-			return old.Package == failure.Package && old.Stage == failure.Stage && old.BrokenImport == failure.BrokenImport
+			return old.Package == failure.Package && old.Stage == failure.Stage &&
+				old.BrokenImport == failure.BrokenImport && old.OnlyTests == failure.OnlyTests
 		})
 	})
 	if len(broken) > 0 {

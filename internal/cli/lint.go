@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/driver"
 	"github.com/lifecyclelint/lifecyclelint/internal/outcome"
@@ -36,13 +37,14 @@ func (c *command) lint(ctx context.Context) (int, error) {
 	if c.format == "text" && (c.stdout.terminal || safe+unsafe > 0) {
 		c.say("%s", tally(result, excused))
 	}
-	return statusOf(result), nil
+	return c.statusOf(result), nil
 }
 
 // analyse runs the rules, on the contents in overlay for the files that it has.
 func (c *command) analyse(ctx context.Context, overlay map[string]string) (*outcome.Outcome, error) {
 	config := c.driverConfig()
-	config.Overlay = overlay
+	config.Overlay, config.AllModules = overlay, c.allModules
+	config.Cache, config.Settings = c.cache, fmt.Sprintf("%+v", c.ruleConfig)
 	return c.drive(ctx, config)
 }
 
@@ -97,6 +99,16 @@ func (c *command) sayTrouble(result *outcome.Outcome) {
 			c.say("no function was skipped")
 		}
 		c.sayList(output.Count(len(skips), "function was", "functions were")+" skipped for exceeding a budget", skips)
+	} else if gap := output.Gap(result.Skips); gap != "" {
+		c.say("%s", gap)
+	}
+	if len(result.LeftOut) > 0 {
+		var dirs []string
+		for _, dir := range result.LeftOut {
+			dirs = append(dirs, output.Printable(output.Relative(c.dir, dir)))
+		}
+		c.say("%s left out (-all-modules lints all): %s",
+			output.Count(len(dirs), "nested module was", "nested modules were"), strings.Join(dirs, ", "))
 	}
 	for _, paragraph := range output.Explain(c.dir, result.Failures) {
 		c.say("%s", paragraph)
@@ -116,18 +128,15 @@ func tally(result *outcome.Outcome, excused int) string {
 	if excused > 0 {
 		line += fmt.Sprintf("; %d more in the baseline", excused)
 	}
-	if len(result.Skips) > 0 {
-		line += "; " + output.Count(len(result.Skips), "function", "functions") + " skipped (see -skipped)"
-	}
 	if len(result.Failures) > 0 {
 		line += "; some packages were not analysed"
 	}
 	return line
 }
 
-func statusOf(result *outcome.Outcome) int {
+func (c *command) statusOf(result *outcome.Outcome) int {
 	switch {
-	case len(result.Failures) > 0:
+	case len(result.Failures) > 0 || c.failOnSkip && len(result.Skips) > 0:
 		return statusFailed
 	case len(result.Findings) > 0:
 		return statusFindings

@@ -26,6 +26,7 @@ type options struct {
 	json, skipped, version  bool
 	fix, diff               bool
 	baseline, writeBaseline string
+	allModules, failOnSkip  bool
 	why                     string
 }
 
@@ -42,6 +43,8 @@ func (o *options) flags() *flag.FlagSet {
 	flags.StringVar(&o.format, "format", "", "write findings in this `format`: text (the default), json, sarif or github")
 	flags.BoolVar(&o.json, "json", false, "the same as -format json")
 	flags.BoolVar(&o.skipped, "skipped", false, "list the functions that were too large or tangled to analyse")
+	flags.BoolVar(&o.failOnSkip, "fail-on-skip", false, "exit with status 2 if a function was too large or tangled to analyse")
+	flags.BoolVar(&o.allModules, "all-modules", false, "lint every module in and below the directory")
 	flags.BoolVar(&o.version, "version", false, "print the version and exit")
 	flags.BoolVar(&o.fix, "fix", false, "apply the safe fixes, and report the findings that remain")
 	flags.BoolVar(&o.diff, "diff", false, "with -fix, print a patch and change no file")
@@ -110,8 +113,10 @@ func (o *options) validate() error {
 		return fmt.Errorf("-diff prints a patch, so it cannot also print %s", o.format)
 	case o.writeBaseline != "" && (o.fix || o.baseline != "" || o.format != "text"):
 		return errors.New("-write-baseline cannot be combined with -fix, -baseline, -json or -format")
-	case o.why != "" && len(o.patterns) > 0:
+	case o.why != "" && (len(o.patterns) > 0 || o.allModules):
 		return errors.New("-why takes no packages: it lints the package of its file")
+	case o.allModules && !slices.Equal(o.patterns, []string{"./..."}):
+		return errors.New("-all-modules takes no packages but ./...: choose the directory with -C")
 	case o.why != "" && (o.fix || o.baseline != "" || o.writeBaseline != "" || o.format != "text"):
 		return errors.New("-why cannot be combined with -fix, a baseline, -json or -format")
 	}

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"crypto/sha256"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -63,19 +61,9 @@ func setEarly(flags *flag.FlagSet, args []string) {
 // printBuildID gives go vet its cache key. unitchecker's own answer starts with
 // the path of the binary, which go vet rejects if it has a space in it.
 func printBuildID() error {
-	path, err := os.Executable()
-	if err != nil {
-		return err
+	id, err := buildID()
+	if err == nil {
+		_, err = fmt.Printf("lifecyclelint version devel buildID=%x\n", id)
 	}
-	binary, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = binary.Close() }()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, binary); err != nil {
-		return err
-	}
-	_, err = fmt.Printf("lifecyclelint version devel buildID=%x\n", hash.Sum(nil))
 	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,7 +23,7 @@ func (c *command) sayWhy(ctx context.Context) (int, error) {
 		return statusFailed, fmt.Errorf("-why: %w", err)
 	}
 	config := c.driverConfig()
-	config.Patterns, config.Why = []string{filepath.Dir(line.File)}, &line
+	config.Patterns, config.Why = []string{line.File}, &line
 	config.Tests = c.tests && strings.HasSuffix(line.File, "_test.go")
 	result, err := c.drive(ctx, config)
 	if err != nil {
@@ -56,7 +55,7 @@ func (c *command) findLine(place string) (driver.Line, error) {
 	if match == nil {
 		return driver.Line{}, fmt.Errorf("want a Go file and a line, such as server.go:42, not %q", place)
 	}
-	path := c.resolve(match[1])
+	path := driver.FilePath(c.dir, match[1])
 	source, err := os.ReadFile(path)
 	if err != nil {
 		return driver.Line{}, err
@@ -66,6 +65,5 @@ func (c *command) findLine(place string) (driver.Line, error) {
 		return driver.Line{}, fmt.Errorf("%s has %s, so there is no line %d",
 			output.Printable(match[1]), output.Count(lines, "line", "lines"), number)
 	}
-	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
-	return driver.Line{File: filepath.Join(dir, filepath.Base(path)), Number: number}, err
+	return driver.Line{File: path, Number: number}, nil
 }

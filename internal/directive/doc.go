@@ -22,7 +22,7 @@
 //
 //	close(s.done) //lifecyclelint:ignore doubleclose only main calls Stop, once
 //
-// Also reported: an unknown rule or directive, a space after the slashes, a
+// Also reported: an unknown rule or directive, stray spaces or capitals, a
 // START or STOP that does not resolve, and a directive of over 1024 bytes.
 // An ignore that hides nothing is reported by the rule that it names.
 //

@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/token"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -51,11 +52,23 @@ func directivesIn(file *ast.File) iter.Seq[located] {
 	}
 }
 
+var (
+	// afterOtherTool finds our part of a comment that begins with another tool's directive, as those must come first.
+	afterOtherTool = regexp.MustCompile(`^//(?:\s*nolint\b|\s*#nosec\b|[a-z0-9]+:[a-z]).*?(//\s*(?i:lifecyclelint).*)`)
+	// mistyped leaves alone prose that only begins with the linter's name, and a doc comment's indented examples.
+	mistyped = regexp.MustCompile(`^//(?i: *lifecyclelint\s*:\s*|lifecyclelint[\s._-]+)(?i:(ignore|pair))(?:\s|$)`)
+)
+
 // parse reads a comment, slashes included, and reports whether it is meant as a directive.
 func parse(comment string) (directive, bool) {
+	if !strings.HasPrefix(comment, "//"+namespace) {
+		if match := afterOtherTool.FindStringSubmatch(comment); match != nil {
+			comment = match[1]
+		}
+	}
 	text, ok := strings.CutPrefix(comment, "//"+namespace)
 	if !ok {
-		return parseSpaced(comment)
+		return parseMistyped(comment)
 	}
 	if len(comment) > maxLength {
 		return malformed("the directive is %d bytes long, and the limit is %d", len(comment), maxLength), true
@@ -74,17 +87,16 @@ func parse(comment string) (directive, bool) {
 	}
 }
 
-// parseSpaced catches a directive typed like an ordinary comment. Prose that
-// only begins with the linter's name is left alone.
-func parseSpaced(comment string) (directive, bool) {
-	text, ok := strings.CutPrefix(comment, "// "+namespace)
-	if !ok {
+// parseMistyped catches a directive with the wrong spaces, letter case or separator.
+func parseMistyped(comment string) (directive, bool) {
+	match := mistyped.FindStringSubmatch(comment)
+	switch {
+	case match == nil:
 		return directive{}, false
+	case strings.HasPrefix(comment, "// "+namespace+strings.ToLower(match[1])):
+		return directive{err: errors.New("remove the space after the slashes")}, true
 	}
-	if word, _, _ := strings.Cut(text, " "); verb(word) != verbIgnore && verb(word) != verbPair {
-		return directive{}, false
-	}
-	return directive{err: errors.New("remove the space after the slashes")}, true
+	return malformed("write //%s%s, in lower case and with no spaces", namespace, strings.ToLower(match[1])), true
 }
 
 func parseIgnore(args []string) directive {

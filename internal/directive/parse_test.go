@@ -7,6 +7,11 @@ import (
 )
 
 var wellFormed = map[string]directive{
+	"//nolint:errcheck //lifecyclelint:ignore donespin once": {verb: verbIgnore, rule: "donespin"},
+	"//nolint // why //lifecyclelint:ignore donespin once":   {verb: verbIgnore, rule: "donespin"},
+	"// #nosec G104 //lifecyclelint:ignore donespin once":    {verb: verbIgnore, rule: "donespin"},
+	"//lint:ignore SA1 why //lifecyclelint:pair Open Close":  {verb: verbPair, start: "Open", stop: "Close"},
+
 	"//lifecyclelint:ignore doubleclose main stops it once": {verb: verbIgnore, rule: "doubleclose"},
 	"//lifecyclelint:ignore\tdoubleclose \t once":           {verb: verbIgnore, rule: "doubleclose"},
 	"//lifecyclelint:ignore doubleclose // as after nolint": {verb: verbIgnore, rule: "doubleclose"},
@@ -15,6 +20,15 @@ var wellFormed = map[string]directive{
 }
 
 var mistakes = map[string]string{
+	"// lifecyclelint: pair Open Close":              "write //lifecyclelint:pair",
+	"//   lifecyclelint:pair Open Close":             "write //lifecyclelint:pair",
+	"//lifecyclelint :ignore donespin once":          "write //lifecyclelint:ignore",
+	"//LifecycleLint:Ignore donespin once":           "write //lifecyclelint:ignore",
+	"//lifecyclelint ignore donespin once":           "write //lifecyclelint:ignore",
+	"//lifecyclelint-ignore donespin once":           "write //lifecyclelint:ignore",
+	"//lifecyclelint:IGNORE donespin once":           `unknown directive "IGNORE"`,
+	"//nolint // lifecyclelint:ignore donespin once": "remove the space",
+
 	"//lifecyclelint:":                         "want ignore or pair",
 	"//lifecyclelint: ignore doubleclose once": "want ignore or pair",
 	"//lifecyclelint:skip doubleclose once":    `unknown directive "skip"`,
@@ -56,6 +70,8 @@ func TestParseLeavesProseAlone(t *testing.T) {
 		"// write //lifecyclelint:ignore RULE reason",
 		"//\t//lifecyclelint:ignore RULE reason",
 		"//nolint:lifecyclelint",
+		"//nolint:errcheck // lifecyclelint checks this",
+		"// Lifecyclelint ignore directives need a reason.",
 		"/*lifecyclelint:ignore doubleclose once*/",
 	} {
 		if got, ok := parse(comment); ok {

@@ -1,10 +1,10 @@
 package driver
 
 import (
-	"cmp"
 	"fmt"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -32,8 +32,9 @@ func (s *session) analyse(u *unit, pkg *loaded) {
 	if u.root {
 		for _, file := range pkg.files {
 			// The second name is that of the source, if cgo translated it.
-			u.files = append(u.files, s.fset.File(file.Package).Name(), s.fset.Position(file.Package).Filename)
+			u.found.Files = append(u.found.Files, s.fset.File(file.Package).Name(), s.fset.Position(file.Package).Filename)
 		}
+		u.found.Declared = map[string][]string{u.subject(): r.declaredNames()}
 		for _, analyzer := range s.Analyzers {
 			r.ensure(analyzer)
 		}
@@ -41,14 +42,16 @@ func (s *session) analyse(u *unit, pkg *loaded) {
 		r.fail(model.Analyzer, err) // with the facts lost, importers would look cleaner than they are
 	}
 	for _, skip := range result.Skipped() {
-		u.skips = append(u.skips, outcome.Skip{Position: s.fset.Position(skip.Pos), Function: skip.Function})
+		u.found.Skips = append(u.found.Skips, outcome.Skip{
+			Position: s.fset.Position(skip.Pos), Package: r.sitePackage(skip.Pos), Function: skip.Function,
+		})
 	}
 }
 
 func (r *analysisRun) fail(analyzer *analysis.Analyzer, err error) {
 	r.failed[analyzer] = true
-	r.unit.failures = append(r.unit.failures,
-		outcome.Failure{Package: r.unit.path, Stage: analyzer.Name, Causes: []string{err.Error()}})
+	r.unit.fail(outcome.Failure{Stage: analyzer.Name, Causes: []string{err.Error()}})
+	r.unit.unrepeatable = true
 }
 
 // ensure runs analyzer after those it requires, and reports whether all succeeded.
@@ -84,7 +87,8 @@ func (r *analysisRun) run(analyzer *analysis.Analyzer) (result any, err error) {
 		Pkg:               r.unit.types,
 		TypesInfo:         r.pkg.info,
 		TypesSizes:        r.sizes,
-		Module:            cmp.Or(r.unit.Module, &analysis.Module{}),
+		Module:            r.unit.module(),
+		IgnoredFiles:      r.unit.ignoredFiles(),
 		ResultOf:          r.results,
 		ReadFile:          r.source,
 		Report:            func(diagnostic analysis.Diagnostic) { diagnostics = append(diagnostics, diagnostic) },
@@ -119,12 +123,15 @@ func (r *analysisRun) importFact(pkg *types.Package, fact analysis.Fact) bool {
 	return facts != nil
 }
 
-// source returns a file as it was parsed, so that offsets into it hold.
+// source returns an ignored file, or else a file as it was parsed, so that offsets into it hold.
 func (r *analysisRun) source(name string) ([]byte, error) {
 	for file, source := range r.pkg.sources {
 		if file.Name() == name {
 			return []byte(source), nil
 		}
+	}
+	if slices.Contains(r.unit.ignoredFiles(), name) {
+		return r.read(r.unit, name)
 	}
 	return nil, fmt.Errorf("%s is not a file of package %s", name, r.unit.path)
 }

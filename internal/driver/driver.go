@@ -8,95 +8,106 @@
 package driver
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"go/token"
-	"go/types"
-	"runtime/debug"
+	"os/exec"
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/cache"
 	"github.com/lifecyclelint/lifecyclelint/internal/outcome"
 )
 
 // A Config says what to load and what to run.
 type Config struct {
 	// Dir is the absolute directory in which the go command runs.
-	Dir      string
+	Dir string
+	// Patterns are those of go list. A Go file stands for its package, with the findings of that file only.
 	Patterns []string
-	Tags     string
-	Tests    bool
+	// AllModules replaces the patterns with every package of every module in and below Dir.
+	AllModules bool
+	Tags       string
+	Tests      bool
 	// Analyzers run on the packages that the patterns match. The only facts
 	// that reach them are those of model.Analyzer.
 	Analyzers []*analysis.Analyzer
 	// Overlay replaces the content of files, by absolute path.
 	Overlay map[string]string
-	// Why, if set, asks for every verdict on that line.
+	// Why, if set, asks for every verdict on that line. The cache is then not used.
 	Why *Line
+	// Cache, if set, keeps the work on each package between runs.
+	Cache *cache.Cache
+	// Settings tells the cache how the analyzers were configured, which their names do not.
+	Settings string
 	// Progress, if set, is called after each package, by one caller at a time.
 	Progress func(done, total int)
 }
 
-// A session is the state that the packages of one run share.
-type session struct {
-	Config
-	toolchain toolchain
-	fset      *token.FileSet
-	sizes     types.Sizes
-}
-
 // Run analyses the packages that the patterns match. A fault in one package is
 // a Failure in the outcome; the error is for faults that leave nothing to report.
+//
+// When ctx ends, Run returns without waiting for the analyzers that are at work.
 func Run(ctx context.Context, config Config) (*outcome.Outcome, error) {
-	s := &session{Config: config, fset: token.NewFileSet()}
-	listing, err := s.list(ctx)
+	if _, err := exec.LookPath("go"); err != nil {
+		return nil, fmt.Errorf("cannot load packages without the go command on PATH: %w", err)
+	}
+	run := runPatterns
+	if config.AllModules {
+		run = runModules
+	}
+	result, err := run(ctx, config)
 	if err != nil {
 		return nil, err
-	}
-	s.sizes = types.SizesFor("gc", s.toolchain.GOARCH)
-	units := newGraph(listing)
-	if err := schedule(ctx, units, s.process, s.Progress); err != nil {
-		return nil, err
-	}
-
-	result := &outcome.Outcome{Analysed: map[string]bool{}}
-	for _, pattern := range unmatched(s.Patterns, listing) {
-		result.Failures = append(result.Failures,
-			outcome.Failure{Package: pattern, Stage: outcome.LoadStage, Causes: []string{"the pattern matches no packages"}})
-	}
-	for _, u := range units {
-		result.Findings = append(result.Findings, u.findings...)
-		result.Unreported = append(result.Unreported, u.unreported...)
-		result.Verdicts = append(result.Verdicts, u.verdicts...)
-		result.Files = append(result.Files, u.files...)
-		result.Failures = append(result.Failures, u.failures...)
-		result.Skips = append(result.Skips, u.skips...)
-		if u.root {
-			path := cmp.Or(u.ForTest, u.path)
-			result.Analysed[path], result.Analysed[path+testSuffix] = true, s.Tests
-		}
-	}
-	for _, failure := range result.Failures {
-		delete(result.Analysed, failure.Package)
-		delete(result.Analysed, failure.Package+testSuffix)
 	}
 	result.Normalize()
 	return result, nil
 }
 
-// process takes one package, whose imports are done, as far as it needs to go.
-func (s *session) process(u *unit) {
-	defer func() {
-		if value := recover(); value != nil {
-			u.failLoad(panicError(value).Error())
+func runPatterns(ctx context.Context, config Config) (*outcome.Outcome, error) {
+	result := &outcome.Outcome{}
+	packages, files := splitFiles(config.Dir, config.Patterns)
+	if len(packages) > 0 || len(files) == 0 {
+		s, err := newSession(ctx, config, config.Dir)
+		if err != nil {
+			return nil, err
 		}
-	}()
-	if loaded := s.load(u); loaded != nil {
-		s.analyse(u, loaded)
+		if result, err = s.run(ctx, packages); err != nil {
+			return nil, err
+		}
+		result.LeftOut = s.modulesLeftOut(packages)
 	}
+	return result, runFiles(ctx, config, files, result)
 }
 
-func panicError(value any) error {
-	return fmt.Errorf("internal error, please report it: panic: %v\n%s", value, debug.Stack())
+// runModules goes on past a module that the go command cannot load, and passes over one without packages.
+func runModules(ctx context.Context, config Config) (*outcome.Outcome, error) {
+	dirs := nestedModules(config.Dir)
+	if moduleOf(config.Dir) != "" {
+		dirs = append([]string{config.Dir}, dirs...)
+	}
+	result := &outcome.Outcome{}
+	for _, dir := range dirs {
+		part, err := runModule(ctx, config, dir)
+		if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+			return nil, err
+		} else if err != nil {
+			part = &outcome.Outcome{Failures: []outcome.Failure{
+				{Package: "the module in " + dir, Stage: outcome.LoadStage, Causes: []string{err.Error()}},
+			}}
+		}
+		result.Add(part)
+	}
+	if len(result.Analysed) == 0 && len(result.Failures) == 0 {
+		return nil, fmt.Errorf("there is no module with a package in or below %s", config.Dir)
+	}
+	return result, nil
+}
+
+func runModule(ctx context.Context, config Config, dir string) (*outcome.Outcome, error) {
+	s, err := newSession(ctx, config, dir)
+	if err != nil {
+		return nil, err
+	}
+	return s.run(ctx, []string{"./..."})
 }

@@ -260,6 +260,108 @@ func _() { C <- 1 }
 	wantFindings(t, Config{Dir: filepath.Join(dir, "a")}, "a.go:3 fix")
 }
 
+func TestAnOverlayInGOFLAGSIsRead(t *testing.T) {
+	dir := testtree.New(t, goMod+`
+-- a.go --
+package m
+-- b.go --
+package m
+-- gone.go --
+not Go
+-- new.txt --
+package m
+func _(c chan int) { c <- 1 }
+-- my overlay.json --
+{"Replace": {"a.go": "new.txt", "added.go": "new.txt", "gone.go": ""}}
+`)
+	t.Setenv("GOFLAGS", "-mod=mod '-overlay=my overlay.json'")
+	wantFindings(t, Config{Dir: dir}, "a.go:2", "added.go:2")
+	fixed := map[string]string{filepath.Join(dir, "b.go"): "package m\nfunc _(c chan int) { c <- 1 }\n"}
+	wantFindings(t, Config{Dir: dir, Overlay: fixed}, "a.go:2", "added.go:2", "b.go:2 fix")
+	t.Setenv("GOFLAGS", "-overlay=new.txt")
+	if _, err := Run(t.Context(), Config{Dir: dir}); err == nil || !strings.Contains(err.Error(), "new.txt") {
+		t.Errorf("with an overlay that is not JSON, the error is %v", err)
+	}
+}
+
+func TestAPassSeesItsModuleAndItsIgnoredFiles(t *testing.T) {
+	t.Parallel()
+	dir := testtree.New(t, `
+-- go.mod --
+module database
+-- a.go --
+package m
+-- a_test.go --
+package m // test
+-- a_plan9.go --
+package m // plan9
+-- loose/loose.go --
+//go:build ignore
+package main
+`)
+	describe := &analysis.Analyzer{Name: "describe", Run: func(pass *analysis.Pass) (any, error) {
+		text := pass.Module.Path + ":"
+		for _, name := range pass.IgnoredFiles {
+			content, err := pass.ReadFile(name)
+			if err != nil {
+				return nil, err
+			}
+			text += strings.TrimSpace(strings.TrimPrefix(string(content), "package m //")) + ";"
+		}
+		pass.Reportf(pass.Files[0].Package, "%s", text)
+		return nil, nil
+	}}
+	for _, test := range []struct {
+		pattern string
+		tests   bool
+		want    string
+	}{
+		{".", true, "database:plan9;"},
+		{".", false, "database:plan9;test;"},
+		{"loose/loose.go", false, looseFiles + ":"},
+		{"unicode/utf16", true, ":"},
+	} {
+		config := Config{Dir: dir, Patterns: []string{test.pattern}, Tests: test.tests, Analyzers: []*analysis.Analyzer{describe}}
+		if result, err := Run(t.Context(), config); err != nil || len(result.Findings) == 0 || result.Findings[0].Message != test.want {
+			t.Errorf("%+v: got %+v, %v", test, result, err)
+		}
+	}
+}
+
+func TestBrokenTestsLeaveTheOtherFilesAnalysed(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]string{
+		"type error":     "package m\nvar _ = nothing\n",
+		"syntax error":   "package m\nfunc (\n",
+		"missing import": "package m\nimport _ \"m/absent\"\n",
+		"import cycle":   "package m\nimport _ \"m/user\"\n",
+		"external":       "package m_test\nvar _ = nothing\n",
+	} {
+		dir := testtree.New(t, goMod+"-- a.go --\npackage m\nfunc _(c chan int) { c <- 1 }\n"+
+			"-- user/user.go --\npackage user\nimport _ \"m\"\nfunc _(c chan int) { c <- 1 }\n-- a_test.go --\n"+test)
+		result := run(t, Config{Dir: dir, Tests: true})
+		hinted := slices.ContainsFunc(result.Failures, func(f outcome.Failure) bool { return f.OnlyTests })
+		if len(result.Findings) != 2 || !hinted || !result.Analysed["m"] || result.Analysed["m_test"] {
+			t.Errorf("%s: %d findings, failures %+v, analysed %v", name, len(result.Findings), result.Failures, result.Analysed)
+		}
+	}
+}
+
+func TestCancellingDoesNotWaitForAnAnalyzer(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	endless := &analysis.Analyzer{Name: "endless", Run: func(*analysis.Pass) (any, error) {
+		cancel()
+		<-t.Context().Done()
+		return nil, nil
+	}}
+	dir := testtree.New(t, goMod+"-- a.go --\npackage m\n")
+	if _, err := Run(ctx, Config{Dir: dir, Analyzers: []*analysis.Analyzer{endless}}); !errors.Is(err, context.Canceled) {
+		t.Errorf("err = %v", err)
+	}
+}
+
 func TestTheModulesGoVersionHolds(t *testing.T) {
 	t.Parallel()
 	dir := testtree.New(t, "-- go.mod --\nmodule m\ngo 1.17\n-- a.go --\npackage m\nfunc F[T int]() {}\n")

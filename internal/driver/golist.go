@@ -4,17 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/tools/go/analysis"
 )
 
@@ -23,71 +20,78 @@ import (
 // standard, and has the go command hash every file in order to run cgo.
 type listed struct {
 	// ImportPath is "p [q.test]" for the variant of p that is built for q's tests.
-	ImportPath string
-	Name       string
-	Dir        string
-	ForTest    string
-	Standard   bool
-	DepOnly    bool
-	Match      []string
-	GoFiles    []string
-	CgoFiles   []string
-	Imports    []string
-	ImportMap  map[string]string
-	Module     *analysis.Module
-	Error      *struct{ Pos, Err string }
+	ImportPath                                string
+	Name                                      string
+	Dir                                       string
+	ForTest                                   string
+	Standard                                  bool
+	DepOnly                                   bool
+	Match                                     []string
+	GoFiles                                   []string
+	CgoFiles                                  []string
+	IgnoredGoFiles, TestGoFiles, XTestGoFiles []string
+	Imports                                   []string
+	ImportMap                                 map[string]string
+	Module                                    *analysis.Module
+	Error                                     *struct{ Pos, Err string }
 
 	// CompiledGoFiles is set only for packages whose cgo files were translated.
 	CompiledGoFiles []string
 }
 
-const listedFields = "ImportPath,Name,Dir,ForTest,Standard,DepOnly,Match,GoFiles,CgoFiles,Imports,ImportMap,Module,Error"
+const listedFields = "ImportPath,Name,Dir,ForTest,Standard,DepOnly,Match,GoFiles,CgoFiles," +
+	"IgnoredGoFiles,TestGoFiles,XTestGoFiles,Imports,ImportMap,Module,Error"
 
-// A toolchain describes the go command that is on PATH.
-type toolchain struct{ GOARCH, GOVERSION, GOMOD, GOWORK, GOMODCACHE, GOROOT string }
+const scratchPrefix = "lifecyclelint-"
 
-// list describes the matched packages and all their dependencies, in import order.
-func (s *session) list(ctx context.Context) ([]*listed, error) {
-	if _, err := exec.LookPath("go"); err != nil {
-		return nil, fmt.Errorf("cannot load packages without the go command on PATH: %w", err)
-	}
-	flags := []string{"-e", "-pgo=off", "-buildvcs=false"}
+// listFlags returns the flags that every go list gets, and a function that removes the files that they name.
+func (s *session) listFlags() (flags []string, cleanUp func(), err error) {
+	flags = []string{"-e", "-pgo=off", "-buildvcs=false"}
 	if s.Tags != "" {
 		flags = append(flags, "-tags="+s.Tags)
 	}
-	if len(s.Overlay) > 0 {
-		dir, err := os.MkdirTemp("", "lifecyclelint-")
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = os.RemoveAll(dir) }()
-		index, err := writeOverlay(dir, s.Overlay)
-		if err != nil {
-			return nil, err
-		}
-		flags = append(flags, "-overlay="+index)
+	if len(s.Overlay) == 0 && s.replaced == nil {
+		return flags, func() {}, nil
 	}
+	dir, err := os.MkdirTemp("", scratchPrefix)
+	if err != nil {
+		return nil, nil, err
+	}
+	cleanUp = func() { _ = os.RemoveAll(dir) }
+	index, err := s.writeOverlay(dir)
+	if err != nil {
+		cleanUp()
+		return nil, nil, err
+	}
+	return append(flags, "-overlay="+index), cleanUp, nil
+}
 
-	var listing []*listed
-	var both errgroup.Group
-	both.Go(func() error {
-		out, err := s.goCommand(ctx, "env", "-json", "GOARCH", "GOVERSION", "GOMOD", "GOWORK", "GOMODCACHE", "GOROOT")
-		if err != nil {
-			return err
-		}
-		return json.Unmarshal(out, &s.toolchain)
-	})
-	both.Go(func() (err error) {
-		listing, err = s.goList(ctx, slices.Concat(flags, []string{"-deps", "-test=" + strconv.FormatBool(s.Tests), "-json=" + listedFields}), s.Patterns)
-		return err
-	})
-	if err := both.Wait(); err != nil {
+// list describes the matched packages and all their dependencies, in import order.
+func (s *session) list(ctx context.Context) ([]*listed, error) {
+	flags, cleanUp, err := s.listFlags()
+	if err != nil {
 		return nil, err
 	}
-	if s.toolchain.GOMOD == os.DevNull && s.toolchain.GOWORK == "" && !slices.ContainsFunc(listing, (*listed).hasFiles) {
-		return nil, fmt.Errorf("no go.mod in %s or above it: run inside a module, or name one with -C", s.Dir)
+	defer cleanUp()
+	whole := []string{"-deps", "-test=" + strconv.FormatBool(s.Tests), "-json=" + listedFields}
+	listing, err := s.goList(ctx, nil, slices.Concat(flags, whole), s.Patterns)
+	if err != nil {
+		return nil, err
+	}
+	outside := s.toolchain.GOMOD == os.DevNull && !filepath.IsAbs(s.toolchain.GOWORK)
+	if outside && !slices.ContainsFunc(listing, (*listed).hasFiles) {
+		return nil, fmt.Errorf("no go.mod in %s or above it: run inside a module, name one with -C, or use -all-modules", s.Dir)
 	}
 	return listing, s.translateCgo(ctx, flags, listing)
+}
+
+// paths makes lists of the package's files absolute.
+func (p *listed) paths(lists ...[]string) []string {
+	paths := slices.Concat(lists...)
+	for i, name := range paths {
+		paths[i] = absolute(p.Dir, name)
+	}
+	return paths
 }
 
 func (p *listed) hasFiles() bool { return len(p.GoFiles)+len(p.CgoFiles) > 0 }
@@ -113,10 +117,17 @@ func (s *session) translateCgo(ctx context.Context, flags []string, listing []*l
 	if len(patterns) == 0 {
 		return nil
 	}
-	if slices.Contains(patterns, "command-line-arguments") {
+	if slices.Contains(patterns, looseFiles) {
 		flags, patterns = append(slices.Clip(flags), "-deps"), s.Patterns
 	}
-	compiled, err := s.goList(ctx, slices.Concat(flags, []string{"-compiled", "-json=ImportPath,CompiledGoFiles,Error"}), patterns)
+	// If it is killed, the go command leaves its work behind, so that goes where we can remove it.
+	scratch, err := os.MkdirTemp("", scratchPrefix)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	flags = append(slices.Clip(flags), "-compiled", "-json=ImportPath,CompiledGoFiles,Error")
+	compiled, err := s.goList(ctx, []string{"GOTMPDIR=" + scratch, "TMPDIR=" + scratch}, flags, patterns)
 	if err != nil {
 		return err
 	}
@@ -134,8 +145,8 @@ func (s *session) translateCgo(ctx context.Context, flags []string, listing []*l
 	return nil
 }
 
-func (s *session) goList(ctx context.Context, flags, patterns []string) ([]*listed, error) {
-	out, err := s.goCommand(ctx, slices.Concat([]string{"list"}, flags, []string{"--"}, patterns)...)
+func (s *session) goList(ctx context.Context, env, flags, patterns []string) ([]*listed, error) {
+	out, err := s.goCommand(ctx, env, slices.Concat([]string{"list"}, flags, []string{"--"}, patterns)...)
 	if err != nil {
 		return nil, err
 	}
@@ -148,40 +159,6 @@ func (s *session) goList(ctx context.Context, flags, patterns []string) ([]*list
 		listing = append(listing, p)
 	}
 	return listing, nil
-}
-
-func (s *session) goCommand(ctx context.Context, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir = s.Dir
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case err != nil && stderr.Len() > 0:
-		return nil, errors.New(strings.TrimSpace(stderr.String()))
-	case err != nil:
-		return nil, fmt.Errorf("go %s: %w", args[0], err)
-	}
-	return out, nil
-}
-
-// writeOverlay stores the overlay in dir, and returns the file for go's -overlay flag.
-func writeOverlay(dir string, overlay map[string]string) (string, error) {
-	replace := map[string]string{}
-	for file, content := range overlay {
-		replace[file] = filepath.Join(dir, strconv.Itoa(len(replace))+".go")
-		if err := os.WriteFile(replace[file], []byte(content), 0o600); err != nil {
-			return "", err
-		}
-	}
-	data, err := json.Marshal(map[string]map[string]string{"Replace": replace})
-	if err != nil {
-		return "", err
-	}
-	index := filepath.Join(dir, "overlay.json")
-	return index, os.WriteFile(index, data, 0o600)
 }
 
 // unmatched returns the patterns for which go list has neither a package nor an error.

@@ -1,9 +1,14 @@
 package driver
 
 import (
+	"cmp"
 	"go/types"
+	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/cache"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/outcome"
 )
@@ -27,11 +32,17 @@ type unit struct {
 	// broken names the package, this one or a dependency, that kept it from loading.
 	broken string
 
-	findings, unreported []outcome.Finding
-	verdicts             []outcome.Verdict
-	files                []string
-	failures             []outcome.Failure
-	skips                []outcome.Skip
+	found outcome.Outcome
+	// checked is set once the type checker has run on it.
+	checked bool
+
+	// The rest is for the cache. hashes is shared by all units.
+	key    cache.Key
+	hashes map[string]contentHash
+	// recalled is set if the results come from the cache.
+	recalled *entry
+	// unrepeatable marks results that may not follow from the key, and so must not be stored.
+	unrepeatable bool
 }
 
 // newGraph returns the units that the roots need, each after those it depends on.
@@ -84,7 +95,7 @@ func isRoot(u *unit, byID map[string]*unit) bool {
 		return false
 	case u.ForTest != "":
 		return u.path == u.ForTest || u.isExternalTest()
-	case len(u.Match) == 0 && strings.HasSuffix(u.path, ".test"):
+	case u.isTestMain():
 		return u.Error != nil
 	case !u.hasFiles() && u.Error == nil:
 		return false // it has only tests
@@ -94,6 +105,48 @@ func isRoot(u *unit, byID map[string]*unit) bool {
 }
 
 func (u *unit) isExternalTest() bool { return u.ForTest != "" && u.path == u.ForTest+testSuffix }
+
+// isTestMain reports whether u is the program that go test generates.
+func (u *unit) isTestMain() bool {
+	return u.ForTest == "" && len(u.Match) == 0 && strings.HasSuffix(u.path, ".test")
+}
+
+// subject returns the path of the package that u is, or holds the tests of.
+func (u *unit) subject() string {
+	if u.isTestMain() {
+		return strings.TrimSuffix(u.path, ".test")
+	}
+	return cmp.Or(u.ForTest, u.path)
+}
+
+// fakesC reports whether u's cgo files are checked as they are written.
+func (u *unit) fakesC() bool { return len(u.CgoFiles) > 0 && len(u.CompiledGoFiles) == 0 }
+
+// sourceFiles returns the paths of the files to parse.
+func (u *unit) sourceFiles() []string {
+	if u.fakesC() {
+		return u.paths(u.GoFiles, u.CgoFiles)
+	}
+	return u.paths(u.GoFiles, u.CompiledGoFiles)
+}
+
+// ignoredFiles returns the paths of a root's Go files that are not in this build, its tests among them.
+// A fix must not break those. Facts do not depend on them, so dependencies have none.
+func (u *unit) ignoredFiles() []string {
+	if !u.root {
+		return nil
+	}
+	tests := slices.DeleteFunc(slices.Clone(u.TestGoFiles), func(name string) bool { return slices.Contains(u.GoFiles, name) })
+	return u.paths(u.IgnoredGoFiles, tests)
+}
+
+// module has an empty path only in the standard library, which is how the model tells that apart.
+func (u *unit) module() *analysis.Module {
+	if u.Standard {
+		return &analysis.Module{}
+	}
+	return cmp.Or(u.Module, &analysis.Module{Path: u.path})
+}
 
 // imported returns the unit for an import path in the source, or nil.
 func (u *unit) imported(path string) *unit {
@@ -117,5 +170,10 @@ func (u *unit) needs() []*unit {
 
 func (u *unit) failLoad(causes ...string) {
 	u.types, u.broken = nil, u.path
-	u.failures = append(u.failures, outcome.Failure{Package: u.path, Stage: outcome.LoadStage, Causes: causes})
+	u.fail(outcome.Failure{Stage: outcome.LoadStage, Causes: causes})
+}
+
+func (u *unit) fail(failure outcome.Failure) {
+	failure.Package = u.path
+	u.found.Failures = append(u.found.Failures, failure)
 }

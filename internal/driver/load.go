@@ -10,8 +10,6 @@ import (
 	"go/token"
 	"go/types"
 	"go/version"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -44,6 +42,12 @@ func (s *session) load(u *unit) *loaded {
 	if len(causes) == 0 {
 		causes = s.typeCheck(u, pkg)
 	}
+	if len(causes) > 0 && pkg.info == nil {
+		// Skimming goes by tokens, so the fault may be its own.
+		if pkg, causes = s.parse(u, nil); len(causes) == 0 {
+			causes = s.typeCheck(u, pkg)
+		}
+	}
 	if len(causes) > 0 {
 		u.failLoad(s.explainNewerGo(u, causes)...)
 		return nil
@@ -64,8 +68,8 @@ func (u *unit) canLoad() bool {
 		if imported := u.imports[id]; imported != nil && imported.broken != "" {
 			u.broken = imported.broken
 			if u.root {
-				u.failures = append(u.failures, outcome.Failure{
-					Package: u.path, Stage: outcome.LoadStage, BrokenImport: u.broken,
+				u.fail(outcome.Failure{
+					Stage: outcome.LoadStage, BrokenImport: u.broken,
 					Causes: []string{"it depends on " + u.broken + ", which does not load"},
 				})
 			}
@@ -79,7 +83,7 @@ func (u *unit) canLoad() bool {
 func (s *session) parseEnough(u *unit) (*loaded, []string) {
 	if !u.root {
 		if u.Standard || u.original != nil { // it has no facts, or has them already
-			return s.parse(u, func(source []byte) []byte { return skim(source, nil) })
+			return s.parse(u, skimQuietly)
 		}
 		pkg, causes := s.parse(u, outline)
 		if len(causes) == 0 && !model.NeedsBodies(pkg.files, u.factsOf) {
@@ -101,22 +105,12 @@ func (u *unit) factsOf(path string) *model.Facts {
 	return nil
 }
 
-// fakesC reports whether u's cgo files are checked as they are written.
-func (u *unit) fakesC() bool { return len(u.CgoFiles) > 0 && len(u.CompiledGoFiles) == 0 }
-
 // parse parses the files of u, through shorten if that is not nil. A file that
 // may hold a directive is always parsed whole, and with its comments.
 func (s *session) parse(u *unit, shorten func([]byte) []byte) (pkg *loaded, causes []string) {
-	names := slices.Concat(u.GoFiles, u.CompiledGoFiles)
-	if u.fakesC() {
-		names = append(names, u.CgoFiles...)
-	}
 	pkg = &loaded{sources: map[*token.File]string{}}
-	for _, name := range names {
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(u.Dir, name)
-		}
-		source, err := s.readFile(name)
+	for _, name := range u.sourceFiles() {
+		source, err := s.read(u, name)
 		if err != nil {
 			causes = append(causes, err.Error())
 			continue
@@ -145,13 +139,6 @@ func (s *session) parse(u *unit, shorten func([]byte) []byte) (pkg *loaded, caus
 	return pkg, causes
 }
 
-func (s *session) readFile(name string) ([]byte, error) {
-	if content, ok := s.Overlay[name]; ok {
-		return []byte(content), nil
-	}
-	return os.ReadFile(name)
-}
-
 // typeCheck checks the declarations of pkg, and its bodies too if it has an info to fill.
 func (s *session) typeCheck(u *unit, pkg *loaded) (causes []string) {
 	config := types.Config{
@@ -162,7 +149,7 @@ func (s *session) typeCheck(u *unit, pkg *loaded) (causes []string) {
 		GoVersion:        u.goVersion(),
 		Error:            func(err error) { causes = append(causes, err.Error()) },
 	}
-	u.types = types.NewPackage(u.path, u.Name)
+	u.types, u.checked = types.NewPackage(u.path, u.Name), true
 	if err := types.NewChecker(&config, s.fset, u.types, pkg.info).Files(pkg.files); err != nil && len(causes) == 0 {
 		causes = append(causes, err.Error())
 	}

@@ -21,13 +21,13 @@ func (r *analysisRun) record(rule string, diagnostics []analysis.Diagnostic, ver
 		left[v.Pos] = v
 	}
 	for _, diagnostic := range diagnostics {
-		r.unit.findings = append(r.unit.findings, r.resolve(rule, diagnostic, left[diagnostic.Pos]))
+		r.unit.found.Findings = append(r.unit.found.Findings, r.resolve(rule, diagnostic, left[diagnostic.Pos]))
 		delete(left, diagnostic.Pos)
 	}
 	for _, v := range left {
 		finding := r.resolve(rule, analysis.Diagnostic{Pos: v.Pos, Message: v.Message + " (" + rule + ")"}, v)
 		finding.Steps = r.steps(v.Steps)
-		r.unit.unreported = append(r.unit.unreported, finding)
+		r.unit.found.Unreported = append(r.unit.found.Unreported, finding)
 	}
 }
 
@@ -48,7 +48,7 @@ func (r *analysisRun) resolve(rule string, diagnostic analysis.Diagnostic, v ver
 		Rule:       rule,
 		Category:   diagnostic.Category,
 		Message:    diagnostic.Message,
-		Site:       outcome.Site{Package: r.unit.path},
+		Site:       outcome.Site{Package: r.sitePackage(diagnostic.Pos)},
 		Harm:       v.Harm,
 		StrictOnly: v.Reason.Level == verdict.Strict,
 	}
@@ -63,30 +63,35 @@ func (r *analysisRun) resolve(rule string, diagnostic analysis.Diagnostic, v ver
 	}
 	syntax, file := r.pkg.files[at], r.fset.File(diagnostic.Pos)
 	finding.Site.Function, finding.Site.Code = siteOf(syntax, r.pkg.sources[file], diagnostic.Pos)
-	if strings.HasSuffix(file.Name(), "_test.go") && !r.unit.isExternalTest() {
-		finding.Site.Package += testSuffix
-	}
+	finding.Nearby = nearbyNames(r.pkg.info, syntax, diagnostic.Pos)
 	if v.Fix == nil && len(diagnostic.SuggestedFixes) > 0 {
 		v.Fix = &verdict.Fix{SuggestedFix: diagnostic.SuggestedFixes[0]}
 	}
-	if v.Fix != nil && !ast.IsGenerated(syntax) && r.isUsersOwn(file.Name()) {
+	if v.Fix != nil && !ast.IsGenerated(syntax) {
 		finding.Fix = r.fix(file, v.Fix)
 	}
 	return finding
 }
 
+func (r *analysisRun) sitePackage(pos token.Pos) string {
+	if file := r.fset.File(pos); file != nil && strings.HasSuffix(file.Name(), "_test.go") && !r.unit.isExternalTest() {
+		return r.unit.path + testSuffix
+	}
+	return r.unit.path
+}
+
 // isUsersOwn reports whether a file may be edited. Those that the go command
 // manages may not, also if a symbolic link leads to them.
-func (r *analysisRun) isUsersOwn(file string) bool {
-	if filepath.Dir(file) != r.unit.Dir {
-		return false // cgo's copy, in the build cache
+func (s *session) isUsersOwn(u *unit, file string) bool {
+	if filepath.Dir(file) != u.Dir || s.replaced[file] != "" {
+		return false // cgo's copy in the build cache, or a file whose content comes from elsewhere
 	}
 	file, err := filepath.EvalSymlinks(file)
 	if err != nil {
 		return false
 	}
-	managed := []string{r.toolchain.GOMODCACHE, r.toolchain.GOROOT}
-	for _, manifest := range []string{r.toolchain.GOMOD, r.toolchain.GOWORK} {
+	managed := []string{s.toolchain.GOMODCACHE, s.toolchain.GOROOT}
+	for _, manifest := range []string{s.toolchain.GOMOD, s.toolchain.GOWORK} {
 		if filepath.IsAbs(manifest) {
 			managed = append(managed, filepath.Join(filepath.Dir(manifest), "vendor"))
 		}

@@ -57,7 +57,7 @@ func enclosing(file *ast.File, pos token.Pos) (path []ast.Node) {
 // functionName leaves out the star and the type parameters of a receiver.
 func functionName(decl *ast.FuncDecl) string {
 	name := decl.Name.Name
-	if decl.Recv != nil {
+	if decl.Recv.NumFields() > 0 {
 		for node := range ast.Preorder(decl.Recv.List[0].Type) {
 			if ident, ok := node.(*ast.Ident); ok {
 				return ident.Name + "." + name

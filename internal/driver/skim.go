@@ -3,6 +3,7 @@ package driver
 import (
 	"bytes"
 	"go/token"
+	"math"
 	"slices"
 )
 
@@ -14,22 +15,33 @@ import (
 func skim(source []byte, notes *digest) []byte {
 	var kept, previous []byte
 	copied := 0
-	countsElements := false // a literal of type [...]T is coming
+	// While a literal of type [...]T is coming, countsAt is how many brackets are open around it.
+	// Braces that are deeper than that belong to T.
+	const never = math.MaxInt
+	depth, countsAt := 0, never
 	for lex := (lexer{source: source}); ; {
 		current := lex.next()
 		switch string(current) {
 		case "":
 			return append(kept, source[copied:]...)
+		case "(", "[":
+			depth++
+		case ")":
+			depth--
 		case "]":
-			countsElements = countsElements || string(previous) == "."
+			if depth--; string(previous) == "." {
+				countsAt = min(countsAt, depth)
+			}
 		case "{":
 			open := lex.at
 			switch {
 			case string(previous) == "struct" || string(previous) == "interface":
 				lex.skipBlock(nil)
-			case countsElements:
+			case countsAt != never:
 				lex.skipBlock(nil)
-				countsElements = false
+				if depth <= countsAt {
+					countsAt = never
+				}
 			case lex.skipBlock(notes):
 				kept = append(kept, source[copied:open]...)
 				for range bytes.Count(source[open:lex.at], []byte("\n")) {
@@ -41,6 +53,8 @@ func skim(source []byte, notes *digest) []byte {
 		previous = current
 	}
 }
+
+func skimQuietly(source []byte) []byte { return skim(source, nil) }
 
 // A digest is all that model.NeedsBodies looks for in the code that skim drops:
 // go statements, and the exported names that are selected, each once.

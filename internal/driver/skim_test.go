@@ -26,6 +26,8 @@ type I[E interface{ ~int }] interface /* { */ {
 	M(...E)
 }
 var Counted = [... /* three */]struct{ a int }{{1}, {2}, {3}}
+var Nested = [...][len([2]int{})]int{{1, 2}, {3, 4}}
+var Deeper = [...][len([...]int{1})]func(){{nil}, {nil}}
 var Keyed, Other = [...]string{9: "}"}, []T{{}}
 var Call = func() [2]int { return [2]int{'}', '\'', '\\'}[:][0:2:2][0].(x) }
 var Element = map[string]T{"\"{": {}}["a"].Len

@@ -27,7 +27,7 @@ func (r *analysisRun) explain(rule string, result *report.Result) {
 		return r.Why.holds(r.fset.Position(pos)) || r.Why.holds(r.fset.PositionFor(pos, false))
 	}
 	for _, v := range result.Why(accept) {
-		r.unit.verdicts = append(r.unit.verdicts, outcome.Verdict{
+		r.unit.found.Verdicts = append(r.unit.found.Verdicts, outcome.Verdict{
 			Span: r.span(v.Pos, v.Pos), Rule: rule, Reason: v.Reason, Message: v.Message, Steps: r.steps(v.Steps),
 		})
 	}

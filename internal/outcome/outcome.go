@@ -24,6 +24,39 @@ type Outcome struct {
 	Files []string
 	// Analysed holds each Site.Package whose code every requested rule has seen.
 	Analysed map[string]bool
+	// Declared holds the top-level names of each package and its tests, as Site.Function spells them.
+	Declared map[string][]string
+	// LeftOut holds the directories of the nested modules at which a wildcard stopped.
+	LeftOut []string
+}
+
+// Add joins the outcome of other packages to o.
+func (o *Outcome) Add(other *Outcome) {
+	o.Findings = append(o.Findings, other.Findings...)
+	o.Unreported = append(o.Unreported, other.Unreported...)
+	o.Failures = append(o.Failures, other.Failures...)
+	o.Skips = append(o.Skips, other.Skips...)
+	o.Verdicts = append(o.Verdicts, other.Verdicts...)
+	o.Files = append(o.Files, other.Files...)
+	o.LeftOut = append(o.LeftOut, other.LeftOut...)
+	if o.Analysed == nil {
+		o.Analysed = map[string]bool{}
+	}
+	for path, analysed := range other.Analysed {
+		o.Analysed[path] = o.Analysed[path] || analysed
+	}
+	if o.Declared == nil {
+		o.Declared = map[string][]string{}
+	}
+	for path, names := range other.Declared {
+		o.Declared[path] = append(o.Declared[path], names...)
+	}
+}
+
+// Judged reports whether every requested rule has seen a function, which is named as in a Site.
+func (o *Outcome) Judged(pkg, function string) bool {
+	return o.Analysed[pkg] &&
+		!slices.ContainsFunc(o.Skips, func(skip Skip) bool { return skip.Package == pkg && skip.Function == function })
 }
 
 // A Finding is a diagnostic with its positions resolved.
@@ -41,6 +74,9 @@ type Finding struct {
 	Harm verdict.Harm
 	// StrictOnly marks a finding that is not reported by default.
 	StrictOnly bool
+	// Nearby holds, in order, the names in the enclosing declaration and, each after a dot, the members
+	// of what the statement selects from. A name that is still there has not been renamed.
+	Nearby []string
 }
 
 // A Span is a range of source text, as //line directives name it.
@@ -106,12 +142,15 @@ type Failure struct {
 	Causes []string
 	// BrokenImport is set if the only fault is that of this imported package.
 	BrokenImport string
+	// OnlyTests is set if the fault is in tests, and the package's other files were analysed.
+	OnlyTests bool
 }
 
-// A Skip is a function that was left out for exceeding a budget.
+// A Skip is a function that was not judged, because it exceeds a budget.
 type Skip struct {
 	Position token.Position
-	Function string
+	// Package and Function are named as in a Site.
+	Package, Function string
 }
 
 // Summary returns the message without the name of the rule.
@@ -122,7 +161,14 @@ func (f *Finding) Summary() string {
 // Normalize sorts the outcome and drops what several variants of a package repeat.
 func (o *Outcome) Normalize() {
 	o.Findings = sortedSet(o.Findings, compareFindings)
-	o.Unreported = sortedSet(o.Unreported, compareFindings)
+	o.Unreported = slices.DeleteFunc(sortedSet(o.Unreported, compareFindings), func(finding Finding) bool {
+		_, reported := slices.BinarySearchFunc(o.Findings, finding, compareFindings)
+		return reported
+	})
+	o.LeftOut = sortedSet(o.LeftOut, strings.Compare)
+	for path, names := range o.Declared {
+		o.Declared[path] = sortedSet(names, strings.Compare)
+	}
 	o.Files = sortedSet(o.Files, strings.Compare)
 	o.Failures = sortedSet(o.Failures, func(a, b Failure) int {
 		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Stage, b.Stage), slices.Compare(a.Causes, b.Causes))

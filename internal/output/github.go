@@ -37,6 +37,9 @@ func GitHub(w io.Writer, report Report) error {
 	for _, paragraph := range Explain(report.Root, report.Failures) {
 		fmt.Fprintf(&text, "::error title=lifecyclelint::%s\n", escapeMessage.Replace(paragraph))
 	}
+	if gap := Gap(report.Skips); gap != "" {
+		fmt.Fprintf(&text, "::warning title=lifecyclelint::%s\n", escapeMessage.Replace(gap))
+	}
 	_, err := io.WriteString(w, text.String())
 	return err
 }

@@ -68,6 +68,13 @@ func JSON(w io.Writer, report Report) error {
 	for _, failure := range report.Failures {
 		result := leaf(failure.Package, failure.Stage)
 		result.errors = append(result.errors, failure.Causes...)
+		if failure.OnlyTests {
+			result.errors = append(result.errors, "("+onlyTests+")")
+		}
+	}
+	// Readers of this format take any list for findings and any object for a failure. An empty list is neither.
+	for _, skip := range report.Skips {
+		leaf(skip.Package, "skipped "+skip.Function).diagnostics = []jsonDiagnostic{}
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "\t")

@@ -36,6 +36,9 @@ func SARIF(w io.Writer, report Report) error {
 	for _, paragraph := range Explain(report.Root, report.Failures) {
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", message(paragraph)})
 	}
+	if gap := Gap(report.Skips); gap != "" {
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{"warning", message(gap)})
+	}
 	run.Invocations = []sarifInvocation{invocation}
 
 	occurrences := map[[sha256.Size]byte]int{}

@@ -3,6 +3,7 @@ package output
 import (
 	"fmt"
 	"io"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -73,6 +74,8 @@ func blank(text string) string {
 // maxCauses is how many errors are shown for one package, as with the compiler.
 const maxCauses = 10
 
+const onlyTests = "its tests only; -test=false leaves them out"
+
 // Explain describes each failure in a paragraph. Packages that fail only
 // because of a dependency share one, since they can number hundreds, and so do
 // the rules that fail on one package for one cause.
@@ -85,11 +88,17 @@ func Explain(dir string, failures []outcome.Failure) []string {
 			if victims[broken] == nil {
 				brokenImports = append(brokenImports, broken)
 			}
-			victims[broken] = append(victims[broken], failure.Package)
+			victim := failure.Package
+			if failure.OnlyTests {
+				victim += " (" + onlyTests + ")"
+			}
+			victims[broken] = append(victims[broken], victim)
 			continue
 		}
 		lines := []string{failure.Package + " was not analysed:"}
-		if failure.Stage != outcome.LoadStage {
+		if failure.OnlyTests {
+			lines[0] = failure.Package + " was not analysed (" + onlyTests + "):"
+		} else if failure.Stage != outcome.LoadStage {
 			lines[0] = failure.Stage + " failed on " + failure.Package + ":"
 		}
 		for _, cause := range failure.Causes[:min(maxCauses, len(failure.Causes))] {
@@ -106,6 +115,25 @@ func Explain(dir string, failures []outcome.Failure) []string {
 		paragraphs = append(paragraphs, Paragraph(append([]string{head}, victims[broken]...)))
 	}
 	return paragraphs
+}
+
+// maxNamed is how many functions the line about skips names.
+const maxNamed = 3
+
+// Gap says in one line which functions were not judged. It is empty if all were.
+func Gap(skips []outcome.Skip) string {
+	if len(skips) == 0 {
+		return ""
+	}
+	var names []string
+	for _, skip := range skips[:min(maxNamed, len(skips))] {
+		names = append(names, path.Base(skip.Package)+"."+skip.Function)
+	}
+	if more := len(skips) - maxNamed; more > 0 {
+		names = append(names, fmt.Sprintf("and %d more (see -skipped)", more))
+	}
+	return Printable(fmt.Sprintf("%s skipped for exceeding a budget, and may have bugs: %s",
+		Count(len(skips), "function was", "functions were"), strings.Join(names, ", ")))
 }
 
 // Paragraph joins lines, with all but the first indented.

@@ -23,6 +23,9 @@ func (p *Plan) Write(ctx context.Context) (written int, err error) {
 		}
 	}()
 	for _, file := range p.Files {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
 		pending, err := atomicfile.Prepare(file.Path, file.New)
 		if err != nil {
 			return 0, err
