@@ -19,7 +19,7 @@ jobs:
           go-version-file: go.mod
       - uses: lifecyclelint/lifecyclelint@main # pin a tag or a commit
         with:
-          packages: ./...
+          all-modules: true
           # To accept today's findings, commit the output of
           # "lifecyclelint -write-baseline .lifecyclelint-baseline" and add:
           # baseline: .lifecyclelint-baseline

@@ -42,13 +42,15 @@ func TestActionlint(t *testing.T) {
 
 // runAction is the script command "action [INPUT=VALUE...]". It runs the steps of
 // action.yml as GitHub documents it: each in bash, until one fails.
+// Of a step that uses the cache action, it only notes the path, in $CACHED.
 func runAction(script *testscript.TestScript, wantFailure bool, args []string) {
 	var action struct {
 		Inputs map[string]struct{ Default string }
 		Runs   struct {
 			Steps []struct {
-				Env map[string]string
-				Run string
+				Env  map[string]string
+				Run  string
+				With struct{ Path string }
 			}
 		}
 	}
@@ -68,6 +70,10 @@ func runAction(script *testscript.TestScript, wantFailure bool, args []string) {
 	script.Setenv("RUNNER_TEMP", script.Getenv("TMPDIR"))
 	var err error
 	for _, step := range action.Runs.Steps {
+		if step.Run == "" {
+			script.Setenv("CACHED", strings.ReplaceAll(step.With.Path, "${{ runner.temp }}", script.Getenv("RUNNER_TEMP")))
+			continue
+		}
 		for name, expression := range step.Env {
 			script.Setenv(name, expressions[expression])
 		}

@@ -22,14 +22,21 @@ func workingDirectory(dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-// repositoryRoot returns the top of the git checkout that holds dir, or else dir.
+// repositoryRoot returns the top of the git checkout that holds dir. Without git, actions/checkout
+// makes no .git, so GitHub's workspace comes next, and then dir itself.
 func repositoryRoot(dir string) string {
 	for at := dir; ; at = filepath.Dir(at) {
 		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
 			return at
 		}
 		if at == filepath.Dir(at) {
-			return dir
+			break
 		}
 	}
+	if workspace, err := filepath.EvalSymlinks(os.Getenv("GITHUB_WORKSPACE")); err == nil {
+		if relative, err := filepath.Rel(workspace, dir); err == nil && filepath.IsLocal(relative) {
+			return workspace
+		}
+	}
+	return dir
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -14,18 +15,18 @@ import (
 func (c *command) lint(ctx context.Context) (int, error) {
 	known, err := c.readBaseline()
 	if err != nil {
-		return statusFailed, err
+		return statusFailed, c.logFailure(err)
 	}
 	result, err := c.analyse(ctx, nil)
 	if err != nil {
-		return statusFailed, err
+		return statusFailed, c.logFailure(err)
 	}
 	if c.diff {
 		return c.printPatch(ctx, result, known)
 	}
 	if c.fix {
 		if result, err = c.applyFixes(ctx, result, known); err != nil {
-			return statusFailed, err
+			return statusFailed, c.logFailure(err)
 		}
 	}
 	excused := c.excuse(result, known)
@@ -86,6 +87,15 @@ func (c *command) write(to stream, result *outcome.Outcome) error {
 		return fmt.Errorf("cannot write the report: %w", err)
 	}
 	return nil
+}
+
+// logFailure returns err. It first puts it in a SARIF log if one is wanted, as an empty file would hide the cause.
+func (c *command) logFailure(err error) error {
+	if c.format != "sarif" {
+		return err
+	}
+	failure := outcome.Failure{Package: strings.Join(c.patterns, " "), Stage: outcome.LoadStage, Causes: []string{err.Error()}}
+	return errors.Join(err, c.write(c.stdout, &outcome.Outcome{Failures: []outcome.Failure{failure}}))
 }
 
 // sayTrouble names what was left out of the analysis.

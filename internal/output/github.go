@@ -19,6 +19,10 @@ func GitHub(w io.Writer, report Report) error {
 	if err := Text(&plain, report, Style{}); err != nil {
 		return err
 	}
+	if plain.Len() > 0 {
+		// actions/setup-go has the runner take each line of the text for an error, which would use up the ten.
+		text.WriteString("::remove-matcher owner=go::\n")
+	}
 	text.WriteString(Inert(plain.String()))
 	for _, finding := range report.Findings {
 		lines := []string{finding.Summary()}

@@ -24,7 +24,7 @@ func sample(t *testing.T, name, message string) Report {
 	return Report{
 		Root:  root,
 		Dir:   filepath.Dir(file),
-		Rules: []*analysis.Analyzer{{Name: "rule", Doc: "find sends\n\nA send\ncan block.\n\n# Wrong\n\n\tc <- 1\n"}},
+		Rules: []*analysis.Analyzer{{Name: "rule", Doc: "find sends\n\nA send\ncan block:\n\n# Wrong\n\n\tc <- 1\n"}},
 		Outcome: &outcome.Outcome{Findings: []outcome.Finding{{
 			Span:    send,
 			Package: "p",
@@ -61,7 +61,10 @@ func TestText(t *testing.T) {
 func TestUsersTextCannotBecomeAWorkflowCommand(t *testing.T) {
 	got := render(t, GitHub, sample(t, "::a,b%.go", "100%\r\n::warning::x ##[error]y"))
 	lines := strings.Split(strings.TrimSpace(got), "\n")
-	for _, line := range lines[:len(lines)-1] {
+	if lines[0] != "::remove-matcher owner=go::" {
+		t.Errorf("setup-go's matcher would see the text, which begins %q", lines[0])
+	}
+	for _, line := range lines[1 : len(lines)-1] {
 		if strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[") {
 			t.Errorf("a line of text is a command: %q", line)
 		}

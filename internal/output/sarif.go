@@ -61,7 +61,11 @@ const maxDescription = 1000
 
 func newSARIFRule(rule *analysis.Analyzer) sarifRule {
 	paragraphs := strings.SplitN(rule.Doc, "\n\n", 3)
-	description := []rune(strings.Join(strings.Fields(paragraphs[min(1, len(paragraphs)-1)]), " "))
+	opening := strings.Join(strings.Fields(paragraphs[min(1, len(paragraphs)-1)]), " ")
+	if lead, ok := strings.CutSuffix(opening, ":"); ok { // of the example that follows on the page
+		opening = lead + "."
+	}
+	description := []rune(opening)
 	markdown := new(comment.Printer)
 	markdown.HeadingID = func(*comment.Heading) string { return "" }
 	return sarifRule{
