@@ -3,7 +3,8 @@
 // Usage:
 //
 //	lifecyclelint [flags] [packages]
-//	lifecyclelint help [RULE]
+//	lifecyclelint explain FILE
+//	lifecyclelint help [RULE | explain]
 //	go vet -vettool=$(which lifecyclelint) [packages]
 //
 // The exit status is 0 if the code is clean, 1 if there are findings, and 2 if

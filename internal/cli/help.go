@@ -17,7 +17,8 @@ const usage = `lifecyclelint finds goroutines that can get stuck, panic or outli
 
 Usage:
   lifecyclelint [flags] [packages]    the default is ./...
-  lifecyclelint help [RULE]
+  lifecyclelint explain FILE          from a goroutine dump to its cause
+  lifecyclelint help [RULE | explain]
   go vet -vettool=$(which lifecyclelint) [packages]
 
 Rules:
@@ -29,14 +30,17 @@ Flags:
 The exit status is 0 if the code is clean, 1 if there are findings, and 2 if the job could not be done.
 `
 
-// help prints the usage, or the page of the rule that topics names.
+// help prints the usage, or the page of the rule or subcommand that topics names.
 func help(w io.Writer, rules []*analysis.Analyzer, topics []string) error {
 	if len(topics) > 1 {
 		return errors.New("help takes one rule at most")
 	}
 	if len(topics) == 0 {
-		_, err := fmt.Fprintf(w, usage, output.RuleList(rules), flagList())
+		_, err := fmt.Fprintf(w, usage, output.RuleList(rules), flagList(new(options).flags()))
 		return err
+	}
+	if topics[0] == "explain" {
+		return explainHelp(w)
 	}
 	at := slices.IndexFunc(rules, func(rule *analysis.Analyzer) bool { return rule.Name == topics[0] })
 	if at < 0 {
@@ -46,9 +50,9 @@ func help(w io.Writer, rules []*analysis.Analyzer, topics []string) error {
 	return err
 }
 
-func flagList() string {
+func flagList(flags *flag.FlagSet) string {
 	var list strings.Builder
-	new(options).flags().VisitAll(func(f *flag.Flag) {
+	flags.VisitAll(func(f *flag.Flag) {
 		operand, usage := flag.UnquoteUsage(f)
 		fmt.Fprintf(&list, "  %-21s %s\n", "-"+f.Name+" "+strings.ToUpper(operand), usage)
 	})

@@ -11,7 +11,13 @@ type subcommand func(ctx context.Context, c *command, rules []*analysis.Analyzer
 
 // subcommandOf returns the subcommand that args begin with, or nil.
 func subcommandOf(args []string) subcommand {
-	if len(args) > 0 && args[0] == "help" {
+	if len(args) == 0 {
+		return nil
+	}
+	switch args[0] {
+	case "explain":
+		return runExplain
+	case "help":
 		return func(_ context.Context, c *command, rules []*analysis.Analyzer, topics []string) (int, error) {
 			return statusClean, help(c.stdout, rules, topics)
 		}

@@ -1,0 +1,3 @@
+module github.com/lifecyclelint/lifecyclelint/integration/explain
+
+go 1.26.0
