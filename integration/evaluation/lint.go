@@ -58,8 +58,13 @@ func (l *linter) lint(ctx context.Context, t target, commit string, at level) (f
 	if err != nil {
 		return nil, err
 	}
+	return l.lintTree(ctx, t, root, at)
+}
+
+func (l *linter) lintTree(ctx context.Context, t target, root string, at level) (findings, error) {
 	// Positions are made relative to root, so it must be spelled as the linter will spell it.
-	if root, err = filepath.Abs(root); err != nil {
+	root, err := filepath.Abs(root)
+	if err != nil {
 		return nil, err
 	}
 	if root, err = filepath.EvalSymlinks(root); err != nil {

@@ -1,7 +1,7 @@
 // Evaluation lints real repositories and compares the findings with the
 // manifests, to measure precision and recall. Run it from its own directory:
 //
-//	go run . -clones DIR [-half precision|recall] [-only REGEXP]
+//	go run . -clones DIR [-half precision|recall] [-only REGEXP] [-sample NAME]
 //
 // See README.md for the layout of DIR and of the manifests.
 package main
@@ -16,6 +16,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"slices"
 )
 
 // The exit statuses are those of the linter.
@@ -51,9 +52,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 }
 
 type options struct {
-	clones, trees, manifests, binary string
-	precision, recall, update        bool
-	only                             *regexp.Regexp
+	clones, trees, manifests, binary, sample string
+	precision, recall, update                bool
+	only                                     *regexp.Regexp
 }
 
 // parseOptions explains any error on stderr itself, as package flag does.
@@ -70,7 +71,8 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	flags.StringVar(&opts.manifests, "manifests", "manifests", "`folder` of the manifests")
 	flags.StringVar(&opts.binary, "lint", "", "the linter `binary` to measure (default: build this checkout)")
 	flags.BoolVar(&opts.update, "update", false, "record the new, returned and gone findings in "+labelsFile)
-	flags.Func("only", "only the repositories, and the bugs, whose name or repository matches `regexp`", func(s string) (err error) {
+	flags.StringVar(&opts.sample, "sample", "", "only the entries of the sample with this `name`")
+	flags.Func("only", "only the entries whose name or repository matches `regexp`", func(s string) (err error) {
 		opts.only, err = regexp.Compile(s)
 		return err
 	})
@@ -99,9 +101,8 @@ func evaluate(ctx context.Context, opts options, out, progress io.Writer) (diffe
 	if err != nil {
 		return false, err
 	}
-	repositories, bugs := choose(m, opts)
-	if len(repositories)+len(bugs) == 0 {
-		return false, fmt.Errorf("no repository or bug matches %q", opts.only)
+	if m, err = choose(m, opts); err != nil {
+		return false, err
 	}
 	scratch, err := os.MkdirTemp("", "evaluation-")
 	if err != nil {
@@ -110,54 +111,75 @@ func evaluate(ctx context.Context, opts options, out, progress io.Writer) (diffe
 	defer func() { _ = os.RemoveAll(scratch) }()
 
 	lint := &linter{trees: opts.trees, progress: progress}
-	if lint.clones, err = findClones(ctx, opts.clones, revisionsOf(repositories, bugs)); err != nil {
+	if lint.clones, err = findClones(ctx, opts.clones, revisionsOf(m)); err != nil {
 		return false, err
 	}
 	if lint.binary, err = linterBinary(ctx, opts.binary, scratch); err != nil {
 		return false, err
 	}
 
-	var failures []error
-	if len(repositories) > 0 {
-		result, err := measurePrecision(ctx, lint, repositories, m.labels)
+	var (
+		measured scores
+		failures []error
+	)
+	if len(m.repositories) > 0 {
+		measured.precision, err = measurePrecision(ctx, lint, m.repositories, m.labels)
 		failures = append(failures, err)
-		result.print(out)
+		measured.precision.print(out)
 		printUntuned(out, m.untuned)
-		differs = len(result.changes) > 0
+		differs = len(measured.precision.changes) > 0
 		if opts.update {
-			failures = append(failures, saveLabels(opts.manifests, result.updated(m.labels)))
+			failures = append(failures, saveLabels(opts.manifests, measured.precision.updated(m.labels)))
 		}
 	}
-	if len(bugs) > 0 {
-		results, err := measureRecall(ctx, lint, bugs)
+	if len(m.bugs) > 0 {
+		measured.bugs, err = measureRecall(ctx, lint, m.bugs)
 		failures = append(failures, err)
-		printRecall(out, results)
+		printRecall(out, measured.bugs)
 	}
+	if len(m.faults) > 0 {
+		measured.faults, err = measureFaults(ctx, lint, m.faults)
+		failures = append(failures, err)
+		printFaults(out, measured.faults)
+	}
+	measured.printSamples(out)
 	if ctx.Err() != nil {
 		return false, errors.New("interrupted, so the tables are incomplete")
 	}
 	return differs, errors.Join(failures...)
 }
 
-func choose(m manifests, opts options) ([]repository, []bug) {
-	repositories := filter(m.repositories, func(r repository) bool {
-		return opts.precision && opts.only.MatchString(r.Repository)
+// choose keeps the repositories, bugs and faults that the options ask for.
+func choose(m manifests, opts options) (manifests, error) {
+	wanted := func(sample string, names ...string) bool {
+		return (opts.sample == "" || opts.sample == sample) && slices.ContainsFunc(names, opts.only.MatchString)
+	}
+	m.repositories = filter(m.repositories, func(r repository) bool {
+		return opts.precision && wanted(r.Sample, r.Repository)
 	})
-	bugs := filter(m.bugs, func(b bug) bool {
-		return opts.recall && (opts.only.MatchString(b.Name) || opts.only.MatchString(b.Repository))
-	})
-	return repositories, bugs
+	m.bugs = filter(m.bugs, func(b bug) bool { return opts.recall && wanted(b.Sample, b.Name, b.Repository) })
+	m.faults = filter(m.faults, func(f fault) bool { return opts.recall && wanted(f.Sample, f.Name, f.Repository) })
+	switch {
+	case len(m.repositories)+len(m.bugs)+len(m.faults) > 0:
+		return m, nil
+	case opts.sample != "":
+		return m, fmt.Errorf("nothing matches %q in the sample %q", opts.only, opts.sample)
+	}
+	return m, fmt.Errorf("no repository, bug or fault matches %q", opts.only)
 }
 
 // revisionsOf lists the commits that the clones must hold.
-func revisionsOf(repositories []repository, bugs []bug) []revision {
+func revisionsOf(m manifests) []revision {
 	var revisions []revision
-	for _, r := range repositories {
+	for _, f := range m.faults {
+		revisions = append(revisions, revision{f.Repository, f.Commit})
+	}
+	for _, r := range m.repositories {
 		if r.Repository != standardLibrary {
 			revisions = append(revisions, revision{r.Repository, r.Commit})
 		}
 	}
-	for _, b := range bugs {
+	for _, b := range m.bugs {
 		revisions = append(revisions, revision{b.Repository, b.Buggy.Commit})
 		if len(b.Fixed.Sites) > 0 {
 			revisions = append(revisions, revision{b.Repository, b.Fixed.Commit})

@@ -145,7 +145,7 @@ func TestRecall(t *testing.T) {
 		"| unguardedsend | 2 | 0 | 0 | 1 | 1 |", "| all | 4 | 0 | 1 | 1 | 1 |",
 		"| cured | unguardedsend | found | found |", "| strict | doubleclose | missed | found |",
 	)
-	w.run(exitFailed, "-half", "precision", "-only", "cured").wantErr(`no repository or bug matches "cured"`)
+	w.run(exitFailed, "-half", "precision", "-only", "cured").wantErr(`no repository, bug or fault matches "cured"`)
 }
 
 func TestLayoutsAreReadAndLeftAlone(t *testing.T) {

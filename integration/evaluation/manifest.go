@@ -15,6 +15,7 @@ const (
 	repositoriesFile = "repositories.json"
 	labelsFile       = "labels.json"
 	bugsFile         = "bugs.json"
+	faultsFile       = "faults.json"
 	untunedFile      = "untuned.json"
 
 	// standardLibrary names a repository that needs no clone. Its commit is a Go version.
@@ -25,6 +26,7 @@ type manifests struct {
 	repositories []repository
 	labels       []label
 	bugs         []bug
+	faults       []fault
 	untuned      []measurement
 }
 
@@ -41,7 +43,8 @@ type repository struct {
 	target
 	Commit string `json:"commit"`
 	Lines  int    `json:"lines"`
-	Tuned  bool   `json:"tuned"` // the rules were changed with its findings in view
+	Tuned  bool   `json:"tuned"`            // the rules were changed with its findings in view
+	Sample string `json:"sample,omitempty"` // the untuned sample that it was drawn for
 }
 
 // A key identifies a finding. Messages and columns are left out, so that rewording a rule keeps its labels.
@@ -97,11 +100,37 @@ type bug struct {
 	target
 	Name        string   `json:"name"`
 	Founding    bool     `json:"founding,omitempty"` // one of those that the linter was made to catch
+	Sample      string   `json:"sample,omitempty"`
 	Reference   string   `json:"reference"`
 	Description string   `json:"description"`
 	Rules       []string `json:"rules"` // any may report it; tables count it under the first
 	Buggy       version  `json:"buggy"`
 	Fixed       version  `json:"fixed"` // without sites if there is no fix, or silence there would prove nothing
+}
+
+// A fault is a safeguard to remove from working code, for recall.
+type fault struct {
+	target
+	Name        string   `json:"name"`
+	Sample      string   `json:"sample,omitempty"`
+	Kind        string   `json:"kind"` // of safeguard; tables count by it
+	Description string   `json:"description,omitempty"`
+	Rules       []string `json:"rules"` // any may report it
+	Commit      string   `json:"commit"`
+	Edits       []edit   `json:"edits"`
+}
+
+// An edit replaces whole lines with its parts, and pads with empty lines.
+type edit struct {
+	site
+	Parts []part `json:"parts,omitempty"`
+}
+
+// A part is either new text, or a reference to bytes of the intact file.
+type part struct {
+	Text   string `json:"text,omitempty"`
+	Offset int    `json:"offset,omitempty"`
+	Length int    `json:"length,omitempty"`
 }
 
 // A version is a commit, and the places where a report of the bug would stand in it.
@@ -123,6 +152,7 @@ func loadManifests(dir string) (manifests, error) {
 		readList(filepath.Join(dir, repositoriesFile), &m.repositories),
 		readList(filepath.Join(dir, labelsFile), &m.labels),
 		readList(filepath.Join(dir, bugsFile), &m.bugs),
+		readList(filepath.Join(dir, faultsFile), &m.faults),
 		readList(filepath.Join(dir, untunedFile), &m.untuned),
 	)
 	if err != nil {

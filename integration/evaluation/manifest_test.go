@@ -30,6 +30,9 @@ func TestManifestsAreConsistent(t *testing.T) {
 	for _, b := range m.bugs {
 		rules = append(rules, b.Rules...)
 	}
+	for _, f := range m.faults {
+		rules = append(rules, f.Rules...)
+	}
 	slices.Sort(rules)
 	for _, rule := range slices.Compact(rules) {
 		if _, err := os.Stat(filepath.Join("..", "..", "passes", rule)); err != nil {
@@ -67,6 +70,9 @@ func TestBadManifests(t *testing.T) {
 		{repositoriesFile, `[{"repository":"a/b","commit":"main"}]`, "commit must be a full hash"},
 		{repositoriesFile, `[{"repository":"a/b","dir":"../c"}]`, "dir must be a clean path"},
 		{bugsFile, `[{"name":"x","buggy":{"sites":[{"file":"a.go","start":2,"end":1}]}}]`, "x: a site needs"},
+		{faultsFile, `[{"name":"x"}]`, "x: it needs an edit"},
+		{faultsFile, `[{"edits":[{"start":1,"end":2},{"start":2,"end":2}]}]`, "its edits overlap"},
+		{faultsFile, `[{"edits":[{"parts":[{"text":"a","length":1}]}]}]`, "a part needs either"},
 	} {
 		t.Run(test.want, func(t *testing.T) {
 			w := newWorld(t)

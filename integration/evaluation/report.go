@@ -23,9 +23,9 @@ func (p *precision) print(w io.Writer) {
 		printTable(w, rows)
 	}
 
-	var tuned, others []sample
+	var tuned, others []survey
 	for _, r := range p.repositories {
-		s := sample{r.Repository, r.Lines, filter(p.reported, func(l label) bool { return l.Repository == r.Repository })}
+		s := survey{r.Repository, r.Lines, filter(p.reported, func(l label) bool { return l.Repository == r.Repository })}
 		if r.Tuned {
 			tuned = append(tuned, s)
 		} else {
@@ -39,28 +39,28 @@ func (p *precision) print(w io.Writer) {
 // printUntuned keeps the measurements of different builds apart.
 func printUntuned(w io.Writer, records []measurement) {
 	for linter, group := range groups(records, func(m measurement) string { return m.Linter }) {
-		var samples []sample
+		var surveys []survey
 		for _, m := range group {
-			samples = append(samples, sample{m.Repository, m.Lines, m.Findings})
+			surveys = append(surveys, survey{m.Repository, m.Lines, m.Findings})
 		}
-		printPrecision(w, "Precision before tuning, as recorded at "+linter, samples)
+		printPrecision(w, "Precision before tuning, as recorded at "+linter, surveys)
 	}
 }
 
-// A sample is the findings in one repository.
-type sample struct {
+// A survey is the findings in one repository.
+type survey struct {
 	name     string
 	lines    int
 	findings []label
 }
 
-func printPrecision(w io.Writer, title string, samples []sample) {
-	if len(samples) == 0 {
+func printPrecision(w io.Writer, title string, surveys []survey) {
+	if len(surveys) == 0 {
 		return
 	}
 	fmt.Fprintf(w, "## %s\n\n", title)
-	total := sample{name: "all"}
-	for _, s := range samples {
+	total := survey{name: "all"}
+	for _, s := range surveys {
 		total.lines += s.lines
 		total.findings = append(total.findings, s.findings...)
 	}
@@ -73,7 +73,7 @@ func printPrecision(w io.Writer, title string, samples []sample) {
 	printTable(w, append(rows, precisionRow("all", total.findings)))
 
 	rows = [][]string{slices.Concat([]string{"repository"}, columns, []string{"lines", "findings per 100,000"})}
-	for _, s := range slices.Concat(samples, []sample{total}) {
+	for _, s := range slices.Concat(surveys, []survey{total}) {
 		rate := float64(len(s.findings)) * 100_000 / float64(s.lines)
 		rows = append(rows, append(precisionRow(s.name, s.findings), strconv.Itoa(s.lines), fmt.Sprintf("%.1f", rate)))
 	}
@@ -86,16 +86,21 @@ func precisionRow(name string, labels []label) []string {
 	for _, l := range labels {
 		counts[l.Verdict]++
 	}
-	share := "-"
-	if len(labels) > 0 {
-		share = fmt.Sprintf("%.0f%%", 100*float64(counts[verdictTrue])/float64(len(labels)))
+	cells := row(name, len(labels), counts[verdictTrue], counts[verdictHarmless], counts[verdictFalse], counts[verdictNone])
+	return append(cells, share(counts[verdictTrue], len(labels)))
+}
+
+func share(n, of int) string {
+	if of == 0 {
+		return "-"
 	}
-	return append(row(name, len(labels), counts[verdictTrue], counts[verdictHarmless], counts[verdictFalse], counts[verdictNone]), share)
+	return fmt.Sprintf("%.0f%%", 100*float64(n)/float64(of))
 }
 
 func printRecall(w io.Writer, results []bugResult) {
-	printRecallByRule(w, "Recall of the founding bugs", filter(results, func(r bugResult) bool { return r.Founding }))
-	printRecallByRule(w, "Recall of the other bugs", filter(results, func(r bugResult) bool { return !r.Founding }))
+	tuned := filter(results, func(r bugResult) bool { return r.Sample == "" })
+	printRecallByRule(w, "Recall of the founding bugs", filter(tuned, func(r bugResult) bool { return r.Founding }))
+	printRecallByRule(w, "Recall of the other bugs", filter(tuned, func(r bugResult) bool { return !r.Founding }))
 	fmt.Fprint(w, "## Each bug\n\n")
 	rows := [][]string{{"bug", "rules", "default", "-strict"}}
 	for _, r := range results {

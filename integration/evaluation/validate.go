@@ -42,6 +42,10 @@ func (m manifests) validate() error {
 		v.version(b.Buggy)
 		v.version(b.Fixed)
 	}
+	for _, f := range m.faults {
+		v.begin(faultsFile, f.Name)
+		v.fault(f)
+	}
 	for _, record := range m.untuned {
 		v.begin(untunedFile, record.Repository)
 		v.require(commitHash.MatchString(record.Commit), "commit must be a full hash")
@@ -90,6 +94,26 @@ func (v *validator) label(l label) {
 func (v *validator) version(ver version) {
 	v.require(commitHash.MatchString(ver.Commit) || ver.Commit == "" && len(ver.Sites) == 0, "commit must be a full hash")
 	for _, s := range ver.Sites {
-		v.require(fs.ValidPath(s.File) && 0 < s.Start && s.Start <= s.End, "a site needs a relative file and 0 < start <= end")
+		v.site(s)
+	}
+}
+
+func (v *validator) site(s site) {
+	v.require(fs.ValidPath(s.File) && 0 < s.Start && s.Start <= s.End, "a site needs a relative file and 0 < start <= end")
+}
+
+func (v *validator) fault(f fault) {
+	v.target(f.target)
+	v.require(commitHash.MatchString(f.Commit), "commit must be a full hash")
+	v.require(f.Name != "" && f.Kind != "" && len(f.Rules) > 0, "it needs a name, a kind and a rule")
+	v.require(len(f.Edits) > 0, "it needs an edit")
+	for i, e := range f.Edits {
+		v.site(e.site)
+		overlaps := func(other edit) bool { return other.File == e.File && other.Start <= e.End && e.Start <= other.End }
+		v.require(!slices.ContainsFunc(f.Edits[:i], overlaps), "its edits overlap")
+		for _, p := range e.Parts {
+			isText, isReference := p.Text != "" && p == part{Text: p.Text}, p.Text == "" && p.Offset >= 0 && p.Length > 0
+			v.require(isText || isReference, "a part needs either text, or an offset and a length")
+		}
 	}
 }

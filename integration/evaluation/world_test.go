@@ -38,7 +38,7 @@ type world struct {
 func newWorld(t *testing.T) world {
 	t.Helper()
 	w := world{t, t.TempDir(), t.TempDir(), t.TempDir()}
-	for _, file := range []string{repositoriesFile, labelsFile, bugsFile, untunedFile} {
+	for _, file := range []string{repositoriesFile, labelsFile, bugsFile, faultsFile, untunedFile} {
 		write(t, filepath.Join(w.manifests, file), "[]")
 	}
 	return w
