@@ -44,11 +44,8 @@ func (l *lexer) skipBlock(notes *digest) bool {
 			depth++
 		case current[0] == '}':
 			depth--
-		case notes == nil:
-		case string(current) == "go":
-			notes.add([]byte("go _"))
-		case last[0] == '.':
-			notes.addSelector(beforeLast, current)
+		case notes != nil:
+			notes.see(beforeLast, last, current)
 		}
 		beforeLast, last = last, current
 	}

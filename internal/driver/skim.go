@@ -2,7 +2,6 @@ package driver
 
 import (
 	"bytes"
-	"go/token"
 	"math"
 	"slices"
 )
@@ -11,7 +10,7 @@ import (
 // They are most of the text, and have no effect on the types that a file declares.
 // Lines keep their numbers, and errors are left for the parser to find.
 //
-// If notes is not nil, it is told of what was dropped.
+// If notes is not nil, it is told of what was dropped, and may keep a small body.
 func skim(source []byte, notes *digest) []byte {
 	var kept, previous []byte
 	copied := 0
@@ -21,6 +20,7 @@ func skim(source []byte, notes *digest) []byte {
 	depth, countsAt := 0, never
 	for lex := (lexer{source: source}); ; {
 		current := lex.next()
+		notes.seeDeclaration(current, lex)
 		switch string(current) {
 		case "":
 			return append(kept, source[copied:]...)
@@ -42,7 +42,7 @@ func skim(source []byte, notes *digest) []byte {
 				if depth <= countsAt {
 					countsAt = never
 				}
-			case lex.skipBlock(notes):
+			case lex.skipBlock(notes) && !notes.keeps(lex.at-open+len("{")):
 				kept = append(kept, source[copied:open]...)
 				for range bytes.Count(source[open:lex.at], []byte("\n")) {
 					kept = append(kept, '\n')
@@ -55,38 +55,6 @@ func skim(source []byte, notes *digest) []byte {
 }
 
 func skimQuietly(source []byte) []byte { return skim(source, nil) }
-
-// A digest is all that model.NeedsBodies looks for in the code that skim drops:
-// go statements, and the exported names that are selected, each once.
-type digest struct {
-	seen map[string]bool
-	text []byte
-}
-
-// add notes the statement that is the concatenation of parts.
-func (d *digest) add(parts ...[]byte) {
-	start := len(d.text)
-	for _, part := range parts {
-		d.text = append(d.text, part...)
-	}
-	if d.seen[string(d.text[start:])] {
-		d.text = d.text[:start]
-		return
-	}
-	d.seen[string(d.text[start:])] = true
-	d.text = append(d.text, "();"...)
-}
-
-// addSelector notes x.name, where x is the token before the dot.
-func (d *digest) addSelector(x, name []byte) {
-	if !token.IsExported(string(name)) || !token.IsIdentifier(string(x)) && wordBytes[x[0]] {
-		return // the second case is a number such as 1.E3
-	}
-	if !wordBytes[x[0]] {
-		x = []byte("_")
-	}
-	d.add(x, []byte("."), name)
-}
 
 // outline returns source skimmed, with one more function that stands in for what was dropped.
 func outline(source []byte) []byte {

@@ -90,7 +90,9 @@ func FuzzSkimKeepsDeclarations(f *testing.F) {
 }
 
 func TestOutlineKeepsGoStatementsAndSelectedNames(t *testing.T) {
-	got := string(outline([]byte("var v = T{a.B}\nfunc f() { go a.B(); go a.\n/**/ C(1.E3).D.e(\"x.Y\"); goto z }")))
+	long := strings.Repeat(" ", model.MaxForwarderBytes)
+	source := "var v = T{a.B}\nfunc f() { go a.B(); go a.\n/**/ C(1.E3).D.e(\"x.Y\"); goto z" + long + "}"
+	got := string(outline([]byte(source)))
 	if want := "var v = T{}\nfunc f() {\n}\nfunc _() {a.B();go _();a.C();_.D();}"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -119,5 +121,32 @@ func TestOutlinesNeedBodiesWheneverTheirFilesDo(t *testing.T) {
 	})
 	if err != nil || needy == 0 {
 		t.Errorf("%d files need bodies: %v", needy, err)
+	}
+}
+
+func TestOutlineKeepsTheBodiesOfHelpers(t *testing.T) {
+	padding := "/*" + strings.Repeat(" ", model.MaxForwarderBytes) + "*/"
+	for _, test := range []struct {
+		body string
+		kept bool
+	}{
+		{"<-c", true},
+		{"close /**/ (c)", true},
+		{"t.mu.\nLock()", true},
+		{"for range 3 { f() }", true},
+		{"for yield(1) {}", true},
+		{"f()", false},
+		{"for range 3 { g(); t.f() }", false},
+		{"x := a < b", false},
+		{"<-c" + strings.Repeat(" ", model.MaxHelperBytes), false},
+	} {
+		source := "package p\nfunc g() {}\nfunc F(f func()) func() {" + test.body + padding + "}"
+		if got := strings.HasPrefix(string(outline([]byte(source))), source); got != test.kept {
+			t.Errorf("%.40q is kept: %t, want %t", test.body, got, test.kept)
+		}
+	}
+	const forwarder = "func (t T) Stop() { t.latch.Trip() }"
+	if !strings.HasPrefix(string(outline([]byte(forwarder))), forwarder) {
+		t.Errorf("the body of %s is dropped", forwarder)
 	}
 }

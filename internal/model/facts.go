@@ -61,7 +61,8 @@ func (r *Result) summaries(pairs []directive.Pair) func(*types.Func) known.Summa
 		var abstract known.Summary
 		key := factKey(fn)
 		if facts := r.imported[fn.Pkg().Path()]; facts != nil {
-			if i, ok := slices.BinarySearchFunc(facts.Funcs, key, func(f FuncFact, key string) int { return cmp.Compare(f.Key, key) }); ok {
+			byKey := func(f FuncFact, key string) int { return cmp.Compare(f.Key, key) }
+			if i, ok := slices.BinarySearchFunc(facts.Funcs, key, byKey); ok {
 				abstract = facts.Funcs[i].Summary
 			}
 		}

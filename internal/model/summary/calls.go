@@ -21,13 +21,26 @@ func (w *writer) call(site ssa.CallInstruction) {
 	case callee != nil:
 		fun, sig = w.callee(callee)
 	case is[*types.Signature](call.Value.Type()):
-		t := structure(call.Value.Type()).(*types.Signature)
-		fun, sig = w.term(call.Value).expr, signature{w.tuple(t.Params()), w.tuple(t.Results())}
+		fun, sig = w.funcValue(call.Value)
 	default:
 		w.refused = true
 		return
 	}
 	w.perform(site, fun+"("+join(w.arguments(code.Args(call), sig.params))+")", sig.results...)
+}
+
+// funcValue returns a function value to call. If its type is generic, it is converted and the arguments are not:
+// the model knows a range-over-func loop by the closure that is passed.
+func (w *writer) funcValue(v ssa.Value) (string, signature) {
+	instance, ok := v.Type().Underlying().(*types.Signature)
+	if !ok {
+		instance = structure(v.Type()).(*types.Signature)
+	}
+	fun, sig := w.term(v), signature{w.tuple(instance.Params()), w.tuple(instance.Results())}
+	if w.erase(structure(v.Type())) == w.erase(instance) {
+		return fun.expr, sig
+	}
+	return fun.as(w.erase(instance)), sig
 }
 
 func (w *writer) arguments(values []ssa.Value, want []erased) []string {

@@ -39,7 +39,7 @@ func TestRealCodeCompilesAndKeepsItsOperations(t *testing.T) {
 				bodies[id] = e.code.Method(fn)
 			}
 		}
-		_, standIns, err := libraryOf(decls).compile(ssa.NewProgram(token.NewFileSet(), ssa.SanityCheckFunctions), &originals{})
+		_, standIns, err := libraryOf(decls).compile(newCheckedProgram(), &originals{})
 		if err != nil {
 			t.Errorf("%s: %v", path, err)
 			continue
@@ -77,4 +77,8 @@ func operations(fn *ssa.Function) map[string]int {
 		}
 	}
 	return counts
+}
+
+func newCheckedProgram() *ssa.Program {
+	return ssa.NewProgram(token.NewFileSet(), ssa.SanityCheckFunctions)
 }

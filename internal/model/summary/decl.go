@@ -42,6 +42,8 @@ type Decl struct {
 	Summary  known.Summary
 	// Size counts the instructions of a Body and its closures.
 	Size int
+	// Concurrent is set for a Body that does more than guard or iterate.
+	Concurrent bool
 
 	// Owner is the ID of a field's struct.
 	Owner string

@@ -216,8 +216,8 @@ func carries(t types.Type) bool {
 	case *types.Slice:
 		return !is[*types.Basic](u.Elem())
 	case *types.Struct:
-		return !known.Is(t, "time", "Time") &&
-			slices.ContainsFunc(slices.Collect(u.Fields()), func(field *types.Var) bool { return carries(field.Type()) })
+		isCarrier := func(field *types.Var) bool { return carries(field.Type()) }
+		return !known.Is(t, "time", "Time") && slices.ContainsFunc(slices.Collect(u.Fields()), isCarrier)
 	}
 	return !known.IsError(t)
 }

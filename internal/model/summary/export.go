@@ -49,7 +49,9 @@ func newExporter(pkg *code.Package, imports *Imports, describe func(*types.Func)
 
 // Export returns the summaries of those of funcs that are small, and that do something
 // to what their callers can name. describe says what else is known of a function of pkg.
-func Export(pkg *code.Package, imports *Imports, funcs []*types.Func, describe func(*types.Func) known.Summary) Library {
+func Export(
+	pkg *code.Package, imports *Imports, funcs []*types.Func, describe func(*types.Func) known.Summary,
+) Library {
 	e := newExporter(pkg, imports, describe)
 	decls := map[string]*Decl{}
 	for _, fn := range funcs {
@@ -101,19 +103,21 @@ func (e *exporter) write(decl *Decl, fn *ssa.Function) {
 		return
 	}
 	decl.Kind, decl.Source, decl.Size = Body, d.text.String(), d.size
+	decl.Concurrent = e.weigh(fn) == concurrent
 }
 
 // ownBody returns the body of a function of the package, unless internal/known speaks for it.
 func (e *exporter) ownBody(fn *types.Func) *ssa.Function {
-	if fn.Pkg() != e.code.Types {
+	if fn.Pkg() != e.code.Types || !e.byHand && (isKnown(fn) || e.imports.body(fn) != nil) {
 		return nil
 	}
-	if !e.byHand {
-		if _, isKnown := known.Lookup(fn); isKnown || e.imports.body(fn) != nil {
-			return nil
-		}
-	}
 	return e.code.Method(fn)
+}
+
+// isKnown reports whether the model recognises calls of fn, which a body would hide from it.
+func isKnown(fn *types.Func) bool {
+	_, hasEntry := known.Lookup(fn)
+	return hasEntry || known.IsCommandContext(fn) || known.AwaitsInterrupt(fn)
 }
 
 // callee declares a function, and returns its ID and signature.

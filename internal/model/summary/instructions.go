@@ -119,7 +119,7 @@ func (w *writer) unary(op *ssa.UnOp) (term, bool) {
 
 func (w *writer) binary(op *ssa.BinOp) (term, bool) {
 	isEquality := op.Op == token.EQL || op.Op == token.NEQ
-	if !isEquality && !(is[*types.Basic](op.X.Type()) && is[*types.Basic](op.Y.Type())) {
+	if !isEquality && (!is[*types.Basic](op.X.Type()) || !is[*types.Basic](op.Y.Type())) {
 		return term{}, false
 	}
 	x, y := w.operand(op.X), w.operand(op.Y)

@@ -28,7 +28,7 @@ func (e *exporter) reduce(fn *ssa.Function) *reduction {
 		stores:   map[*ssa.Alloc][]*ssa.Store{},
 	}
 	for instr := range code.Instrs(fn) {
-		if store, ok := instr.(*ssa.Store); ok && !(code.IsInitial(store) && isData(store.Val.Type())) {
+		if store, ok := instr.(*ssa.Store); ok && (!code.IsInitial(store) || !isData(store.Val.Type())) {
 			r.stores[localOf(store.Addr)] = append(r.stores[localOf(store.Addr)], store)
 		}
 	}
@@ -68,7 +68,8 @@ func (r *reduction) isEffect(instr ssa.Instruction) bool {
 			return name == "panic" || r.exporter.weighCall(instr) != pure
 		}
 		// A function literal that is called on the spot may write the variables that it captures.
-		return r.exporter.weighCall(instr) != pure || code.Callee(call) == nil || slices.ContainsFunc(call.Args, isTimer)
+		isLiteral := code.Callee(call) == nil
+		return isLiteral || r.exporter.weighCall(instr) != pure || slices.ContainsFunc(call.Args, isTimer)
 	}
 	return false
 }

@@ -126,7 +126,8 @@ func (r *restorer) restoreFunc(fn *ssa.Function, obj *types.Func, decl Decl) {
 	if decl.Method {
 		recv, params = params[0], params[1:]
 	}
-	fn.Signature = types.NewSignatureType(recv, nil, nil, types.NewTuple(params...), fn.Signature.Results(), decl.Variadic)
+	results := fn.Signature.Results()
+	fn.Signature = types.NewSignatureType(recv, nil, nil, types.NewTuple(params...), results, decl.Variadic)
 	*obj = *types.NewFunc(obj.Pos(), r.packageOf(decl), decl.Name, fn.Signature)
 	if decl.Method && decl.Kind != Abstract {
 		known.Named(recv.Type()).AddMethod(obj)

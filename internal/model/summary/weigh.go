@@ -18,7 +18,7 @@ const (
 	pure       weight = iota // computes and logs
 	opaque                   // calls unseen code, or keeps something
 	guarding                 // locks, uses a flag, calls its argument, or works on a package variable
-	iterating                // calls its argument in a loop or under a lock
+	iterating                // calls its argument in a loop, or under a lock or Once
 	concurrent               // communicates, waits, spawns or hands out a signal
 )
 
@@ -161,11 +161,24 @@ func (e *exporter) weighCall(site ssa.CallInstruction) weight {
 		return e.weighCallee(site)
 	case known.Harmless, known.NewError:
 		return pure
-	case known.Add, known.Done, known.Wait, known.Once, known.OnceFunc, known.Go, known.Later:
+	case known.Once, known.OnceFunc:
+		return e.weighOnce(code.FuncArg(call))
+	case known.Add, known.Done, known.Wait, known.Go, known.Later:
 		return operatesOn(code.Args(call)[0])
 	default:
 		return guarding
 	}
+}
+
+// weighOnce weighs a Once by what it runs. Most only initialise something lazily.
+func (e *exporter) weighOnce(run ssa.Value) weight {
+	if isFuncParam(run) {
+		return iterating
+	}
+	if closure, ok := run.(*ssa.MakeClosure); ok {
+		return max(guarding, e.weigh(closure.Fn.(*ssa.Function)))
+	}
+	return guarding
 }
 
 func (e *exporter) weighCallee(site ssa.CallInstruction) weight {
@@ -177,28 +190,33 @@ func (e *exporter) weighCallee(site ssa.CallInstruction) weight {
 		}
 		return w
 	}
-	switch {
+	switch fn := site.Parent(); {
 	case call.IsInvoke():
 		return opaque
-	case known.Is(call.Value.Type(), "context", "CancelFunc"), known.Is(call.Value.Type(), "context", "CancelCauseFunc"):
+	case isCancelFunc(call.Value.Type()):
 		return operatesOn(call.Value)
 	case !isFuncParam(call.Value):
 		return opaque
-	case e.code.Shape(site.Parent()).LoopOf(site.Block()) != nil || code.IsLoopBody(site.Parent()) || e.locks(site.Parent()):
+	case e.code.Shape(fn).LoopOf(site.Block()) != nil || code.IsLoopBody(fn) || e.locks(fn):
 		return iterating
 	}
 	return guarding
 }
 
+func isCancelFunc(t types.Type) bool {
+	return known.Is(t, "context", "CancelFunc") || known.Is(t, "context", "CancelCauseFunc")
+}
+
+// locks reports whether fn, or a function around it, takes a lock or uses a Once.
 func (e *exporter) locks(fn *ssa.Function) bool {
 	for instr := range code.Instrs(fn) {
 		if call, ok := instr.(*ssa.Call); ok {
-			if effect := e.effect(call.Common()); effect == known.Lock || effect == known.ReadLock {
+			if slices.Contains([]known.Effect{known.Lock, known.ReadLock, known.Once}, e.effect(call.Common())) {
 				return true
 			}
 		}
 	}
-	return false
+	return fn.Parent() != nil && e.locks(fn.Parent())
 }
 
 // isFuncParam reports whether v is a parameter of function type, which may have been captured.

@@ -75,7 +75,8 @@ func (w *world) library(pkg *packages.Package) Library {
 	if !ok {
 		exported := slices.DeleteFunc(declared(pkg), func(fn *types.Func) bool { return !fn.Exported() })
 		var encoded bytes.Buffer
-		if err := gob.NewEncoder(&encoded).Encode(Export(w.code(pkg), w.imports(pkg), exported, nothingKnown)); err != nil {
+		written := Export(w.code(pkg), w.imports(pkg), exported, nothingKnown)
+		if err := gob.NewEncoder(&encoded).Encode(written); err != nil {
 			w.t.Fatal(err)
 		}
 		if err := gob.NewDecoder(&encoded).Decode(&library); err != nil {
