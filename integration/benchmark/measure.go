@@ -26,23 +26,29 @@ type cost struct {
 }
 
 func (t tool) measure(ctx context.Context, env ...string) (cost, error) {
+	_, c, err := t.run(ctx, env...)
+	return c, err
+}
+
+// run returns the tool's output and its cost. lifecyclelint's cache is off unless env says otherwise.
+func (t tool) run(ctx context.Context, env ...string) ([]byte, cost, error) {
 	cmd := exec.CommandContext(ctx, t.args[0], t.args[1:]...)
 	cmd.Dir = t.dir
 	cmd.Env = slices.Concat(cmd.Environ(), []string{"LIFECYCLELINT_CACHE=off"}, env)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	start := time.Now()
-	err := cmd.Run()
+	out, err := cmd.Output()
 	wall := time.Since(start)
 	state := cmd.ProcessState
 	if err != nil && state.ExitCode() != 1 {
-		return cost{}, fmt.Errorf("%s: %w\n%s", t.name, err, &stderr)
+		return nil, cost{}, fmt.Errorf("%s: %w\n%s", t.name, err, &stderr)
 	}
 	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	if runtime.GOOS == "darwin" {
 		peak /= 1024 // it counts bytes, where the others count KiB
 	}
-	return cost{wall.Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peak}, nil
+	return out, cost{wall.Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peak}, nil
 }
 
 // median takes the median of each quantity on its own.
@@ -65,4 +71,20 @@ func table(ourName, otherName string, ours, other cost) string {
 	}
 	return "| | Wall s | CPU s | Peak MiB |\n| --- | ---: | ---: | ---: |\n" + row(ourName, ours) + row(otherName, other) +
 		fmt.Sprintf("| ratio | %.3f | %.3f | %.3f |\n", ours.wall/other.wall, ours.cpu/other.cpu, ours.peak/other.peak)
+}
+
+// A row is the cost of one kind of run.
+type row struct {
+	name string
+	cost
+}
+
+// shares lists costs in Markdown, each with its CPU time as a share of the first one's.
+func shares(rows []row) string {
+	var text strings.Builder
+	text.WriteString("| | Wall s | CPU s | Peak MiB | CPU ratio |\n| --- | ---: | ---: | ---: | ---: |\n")
+	for _, r := range rows {
+		fmt.Fprintf(&text, "| %s | %.2f | %.2f | %.0f | %.3f |\n", r.name, r.wall, r.cpu, r.peak, r.cpu/rows[0].cpu)
+	}
+	return text.String()
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -24,5 +25,24 @@ func TestAFailedRunIsNotAMeasurement(t *testing.T) {
 	_, err := tool{"broken", ".", []string{"sh", "-c", "echo $CAUSE >&2; exit 2"}}.measure(t.Context(), "CAUSE=no go.mod")
 	if err == nil || !strings.Contains(err.Error(), "no go.mod") {
 		t.Errorf("status 2: %v", err)
+	}
+}
+
+func TestCountLeavesOutTheGapsOfDependencies(t *testing.T) {
+	report := `{"m": {"rule": [{}, {}], "skipped F": []}, "m_test": {"skipped TestF": []}, "dep": {"skipped G": []}}`
+	if findings, skipped, err := count([]byte(report), map[string]bool{"m": true}); findings != 2 || skipped != 2 || err != nil {
+		t.Errorf("%d findings, %d skipped, %v", findings, skipped, err)
+	}
+}
+
+func TestShapesCompile(t *testing.T) {
+	for _, s := range shapes {
+		dir := t.TempDir()
+		if err := s.write(dir, 3); err != nil {
+			t.Fatal(err)
+		}
+		if out, err := exec.CommandContext(t.Context(), "go", "vet", "-C", dir, ".").CombinedOutput(); err != nil {
+			t.Errorf("%s: %v\n%s", s.name, err, out)
+		}
 	}
 }
