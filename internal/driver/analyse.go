@@ -2,6 +2,7 @@ package driver
 
 import (
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
@@ -20,11 +21,13 @@ type analysisRun struct {
 	pkg     *loaded
 	results map[*analysis.Analyzer]any
 	failed  map[*analysis.Analyzer]bool
+	// namesIn holds the names in each declaration that has a finding, as it may have hundreds.
+	namesIn map[ast.Node][]string
 }
 
 // analyse works out the facts of u and, if it is a root, its findings.
 func (s *session) analyse(u *unit, pkg *loaded) {
-	r := &analysisRun{s, u, pkg, map[*analysis.Analyzer]any{}, map[*analysis.Analyzer]bool{}}
+	r := &analysisRun{s, u, pkg, map[*analysis.Analyzer]any{}, map[*analysis.Analyzer]bool{}, map[ast.Node][]string{}}
 	if !r.ensure(model.Analyzer) {
 		return
 	}

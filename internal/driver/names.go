@@ -5,6 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
@@ -48,30 +49,45 @@ func namesOf(decl ast.Decl) (names []string) {
 }
 
 // nearbyNames returns the names of outcome.Finding.Nearby for a finding at pos.
-func nearbyNames(info *types.Info, file *ast.File, pos token.Pos) (names []string) {
+func (r *analysisRun) nearbyNames(file *ast.File, pos token.Pos) []string {
 	path := enclosing(file, pos)
 	start, end := statementAt(path)
 	if !start.IsValid() {
 		return nil
 	}
-	selected := map[*ast.Ident]bool{}
-	for node := range ast.Preorder(path[len(path)-2]) { // the last is the file
-		switch node := node.(type) {
-		case *ast.SelectorExpr:
-			selected[node.Sel] = true
-			if start <= node.Pos() && node.Pos() < end {
-				for _, member := range membersOf(info, node.X) {
-					names = append(names, "."+member)
-				}
-			}
-		case *ast.Ident:
-			if !selected[node] {
-				names = append(names, node.Name)
+	decl := path[len(path)-2] // the last is the file
+	if r.namesIn[decl] == nil {
+		r.namesIn[decl] = bareNames(decl)
+	}
+	names := slices.Clip(r.namesIn[decl])
+	statement := path[slices.IndexFunc(path, func(node ast.Node) bool { return node.Pos() <= start && end <= node.End() })]
+	for node := range ast.Preorder(statement) {
+		if _, opensBody := node.(*ast.BlockStmt); opensBody || node.Pos() >= end {
+			break // as the recorded code does
+		}
+		if selector, ok := node.(*ast.SelectorExpr); ok {
+			for _, member := range membersOf(r.pkg.info, selector.X) {
+				names = append(names, "."+member)
 			}
 		}
 	}
-	slices.Sort(names)
-	return slices.Clone(slices.Compact(names))
+	return names
+}
+
+// bareNames returns the names in decl that do not follow a dot.
+func bareNames(decl ast.Node) []string {
+	names, selected := map[string]bool{}, map[*ast.Ident]bool{}
+	for node := range ast.Preorder(decl) {
+		switch node := node.(type) {
+		case *ast.SelectorExpr:
+			selected[node.Sel] = true
+		case *ast.Ident:
+			if !selected[node] {
+				names[node.Name] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
 }
 
 // membersOf returns the names that can follow operand and a dot.

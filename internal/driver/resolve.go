@@ -63,7 +63,7 @@ func (r *analysisRun) resolve(rule string, diagnostic analysis.Diagnostic, v ver
 	}
 	syntax, file := r.pkg.files[at], r.fset.File(diagnostic.Pos)
 	finding.Site.Function, finding.Site.Code = siteOf(syntax, r.pkg.sources[file], diagnostic.Pos)
-	finding.Nearby = nearbyNames(r.pkg.info, syntax, diagnostic.Pos)
+	finding.Nearby = r.nearbyNames(syntax, diagnostic.Pos)
 	if v.Fix == nil && len(diagnostic.SuggestedFixes) > 0 {
 		v.Fix = &verdict.Fix{SuggestedFix: diagnostic.SuggestedFixes[0]}
 	}

@@ -74,7 +74,7 @@ type Finding struct {
 	Harm verdict.Harm
 	// StrictOnly marks a finding that is not reported by default.
 	StrictOnly bool
-	// Nearby holds, in order, the names in the enclosing declaration and, each after a dot, the members
+	// Nearby holds the names in the enclosing declaration and, each after a dot, the members
 	// of what the statement selects from. A name that is still there has not been renamed.
 	Nearby []string
 }
