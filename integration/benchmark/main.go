@@ -124,7 +124,8 @@ func compareCold(ctx context.Context, ours, other tool, scratch string) error {
 		caches := filepath.Join(scratch, t.name+"-caches")
 		for _, costs := range []*[]cost{&cold, &warm} {
 			c, err := t.measure(ctx, "GOCACHE="+filepath.Join(caches, "go"),
-				"STATICCHECK_CACHE="+filepath.Join(caches, "results"), "LIFECYCLELINT_CACHE="+filepath.Join(caches, "results"))
+				"STATICCHECK_CACHE="+filepath.Join(caches, "results"),
+				"LIFECYCLELINT_CACHE="+filepath.Join(caches, "results"))
 			if err != nil {
 				return err
 			}

@@ -40,7 +40,8 @@ func compareReruns(ctx context.Context, ours tool, edited, scratch string, runs 
 	return nil
 }
 
-// edit adds a function to a file in an overlay, so that the module stays as it is. It returns the variable that applies that.
+// edit adds a function to a file in an overlay, so that the module stays as it is.
+// It returns the variable that applies that.
 func edit(file, scratch string) (string, error) {
 	source, err := os.ReadFile(file)
 	if err != nil {
@@ -51,6 +52,7 @@ func edit(file, scratch string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	err = errors.Join(os.WriteFile(changed, append(source, "\nfunc init() {}\n"...), 0o600), os.WriteFile(overlay, index, 0o600))
+	err = errors.Join(os.WriteFile(changed, append(source, "\nfunc init() {}\n"...), 0o600),
+		os.WriteFile(overlay, index, 0o600))
 	return "GOFLAGS=" + os.Getenv("GOFLAGS") + " '-overlay=" + overlay + "'", err
 }

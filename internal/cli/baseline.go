@@ -47,8 +47,10 @@ func (c *command) excuse(result *outcome.Outcome, known []baseline.Entry) int {
 	for _, rename := range comparison.Renamed {
 		renamed = append(renamed, fmt.Sprintf("%s is now %s %q", rename.Old, rename.New.Function, rename.New.Code))
 	}
-	c.sayList(output.Count(len(stale), "entry matches", "entries match")+" no finding, and can be removed from "+c.baseline, stale)
-	c.sayList(output.Count(len(renamed), "entry follows", "entries follow")+" a rename; -write-baseline updates "+c.baseline, renamed)
+	c.sayList(output.Count(len(stale), "entry matches", "entries match")+" no finding, and can be removed from "+c.baseline,
+		stale)
+	c.sayList(output.Count(len(renamed), "entry follows", "entries follow")+" a rename; -write-baseline updates "+c.baseline,
+		renamed)
 	excused := len(result.Findings) - len(comparison.Fresh)
 	result.Findings = comparison.Fresh
 	return excused

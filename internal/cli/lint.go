@@ -94,7 +94,9 @@ func (c *command) logFailure(err error) error {
 	if c.format != "sarif" {
 		return err
 	}
-	failure := outcome.Failure{Package: strings.Join(c.patterns, " "), Stage: outcome.LoadStage, Causes: []string{err.Error()}}
+	failure := outcome.Failure{
+		Package: strings.Join(c.patterns, " "), Stage: outcome.LoadStage, Causes: []string{err.Error()},
+	}
 	return errors.Join(err, c.write(c.stdout, &outcome.Outcome{Failures: []outcome.Failure{failure}}))
 }
 

@@ -43,7 +43,7 @@ func (o *options) flags() *flag.FlagSet {
 	flags.StringVar(&o.format, "format", "", "write findings in this `format`: text (the default), json, sarif or github")
 	flags.BoolVar(&o.json, "json", false, "the same as -format json")
 	flags.BoolVar(&o.skipped, "skipped", false, "list the functions that were too large or tangled to analyse")
-	flags.BoolVar(&o.failOnSkip, "fail-on-skip", false, "exit with status 2 if a function was too large or tangled to analyse")
+	flags.BoolVar(&o.failOnSkip, "fail-on-skip", false, "exit with status 2 if a function was skipped")
 	flags.BoolVar(&o.allModules, "all-modules", false, "lint every module in and below the directory")
 	flags.BoolVar(&o.version, "version", false, "print the version and exit")
 	flags.BoolVar(&o.fix, "fix", false, "apply the safe fixes, and report the findings that remain")

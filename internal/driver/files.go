@@ -122,17 +122,19 @@ func (s *session) runMembers(ctx context.Context, files []string, result *outcom
 	return nil
 }
 
+const loadedAlone = "the files were loaded alone, as no package of this build has them: check -tags, GOOS and GOARCH"
+
 // runStrays analyses the files of each folder as a package of their own, as go run would.
 func (s *session) runStrays(ctx context.Context, files []string, result *outcome.Outcome) error {
 	for _, dir := range dirsOf(files) {
-		part, err := s.run(ctx, slices.DeleteFunc(slices.Clone(files), func(f string) bool { return filepath.Dir(f) != dir }))
+		siblings := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return filepath.Dir(file) != dir })
+		part, err := s.run(ctx, siblings)
 		if err != nil {
 			return err
 		}
 		for i, failure := range part.Failures {
 			if failure.Package == looseFiles {
-				const cause = "the files were loaded alone, as no package of this build has them: check -tags, GOOS and GOARCH"
-				part.Failures[i].Causes = append([]string{cause}, failure.Causes...)
+				part.Failures[i].Causes = append([]string{loadedAlone}, failure.Causes...)
 			}
 		}
 		result.Add(part)

@@ -80,7 +80,8 @@ func (s *session) list(ctx context.Context) ([]*listed, error) {
 	}
 	outside := s.toolchain.GOMOD == os.DevNull && !filepath.IsAbs(s.toolchain.GOWORK)
 	if outside && !slices.ContainsFunc(listing, (*listed).hasFiles) {
-		return nil, fmt.Errorf("no go.mod in %s or above it: run inside a module, name one with -C, or use -all-modules", s.Dir)
+		return nil, fmt.Errorf("no go.mod in %s or above it: run inside a module, name one with -C, or use -all-modules",
+			s.Dir)
 	}
 	return listing, s.translateCgo(ctx, flags, listing)
 }

@@ -136,8 +136,8 @@ func (u *unit) ignoredFiles() []string {
 	if !u.root {
 		return nil
 	}
-	tests := slices.DeleteFunc(slices.Clone(u.TestGoFiles), func(name string) bool { return slices.Contains(u.GoFiles, name) })
-	return u.paths(u.IgnoredGoFiles, tests)
+	built := func(name string) bool { return slices.Contains(u.GoFiles, name) }
+	return u.paths(u.IgnoredGoFiles, slices.DeleteFunc(slices.Clone(u.TestGoFiles), built))
 }
 
 // module has an empty path only in the standard library, which is how the model tells that apart.

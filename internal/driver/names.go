@@ -94,7 +94,8 @@ func bareNames(decl ast.Node) []string {
 func membersOf(info *types.Info, operand ast.Expr) (names []string) {
 	if ident, ok := operand.(*ast.Ident); ok {
 		if imported, ok := info.Uses[ident].(*types.PkgName); ok {
-			return slices.DeleteFunc(imported.Imported().Scope().Names(), func(name string) bool { return !ast.IsExported(name) })
+			names = imported.Imported().Scope().Names()
+			return slices.DeleteFunc(names, func(name string) bool { return !ast.IsExported(name) })
 		}
 	}
 	owner := info.TypeOf(operand)

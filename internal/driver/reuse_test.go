@@ -52,6 +52,9 @@ var versions = map[string][]string{
 		appHead + "import \"example.com/base\"\nimport \"unicode/utf8\"\nvar _, _ = base.New, utf8.UTFMax\n" + leaks,
 		appHead + "var _ = mid.hidden\n",
 	},
+	// Only -strict reports this.
+	"app/service.go": {"package app\ntype S struct{ done chan int }\nfunc NewS() *S { return &S{make(chan int)} }\n" +
+		"func (s *S) Wait() { <-s.done }\nfunc (s *S) Stop() { close(s.done) }\n"},
 	"app/extra.go":    {"", "//go:build extra\npackage app\n" + abandon, "package app\n" + abandon},
 	"app/app_test.go": {"", "package app\n" + strings.Replace(twice, "Twice", "_", 1) + "\n}\n", "package app\nvar _ = absent\n"},
 	"mid/mid_test.go": {"", "package mid\nvar Hidden = hidden\n"},
@@ -117,12 +120,12 @@ func TestTheCacheNeverChangesAnAnswer(t *testing.T) {
 	config, strict := Config{Dir: dir, Patterns: []string{"./..."}, Tests: true}, false
 	answers := map[string]bool{}
 	for step := range 80 {
-		switch name := names[random.IntN(len(names))]; random.IntN(14) {
+		switch name := names[random.IntN(len(names))]; random.IntN(12) {
 		case 0:
 			config.Tags = []string{"", "extra"}[random.IntN(2)]
 		case 1:
 			config.Tests = !config.Tests
-		case 2:
+		case 2, 5:
 			strict = !strict
 		case 3:
 			config.Patterns = [][]string{{"./..."}, {"./app"}, {"app/app.go"}}[random.IntN(3)]
