@@ -164,6 +164,19 @@ func TestRunsAtOnceAndAnUnwritableCacheGiveTheSameAnswer(t *testing.T) {
 	runs.Wait()
 }
 
+// Stored types have no unexported names, so with them this error would be "undefined".
+func TestAnErrorIsWordedAsWithoutTheCache(t *testing.T) {
+	t.Parallel()
+	config := Config{Dir: newVersionedTree(t), Cache: cache.New(t.TempDir(), nil)}
+	run(t, config)
+	testtree.Write(t, filepath.Join(config.Dir, "app/app.go"), appHead+"var _ = mid.hidden\n")
+	for range 2 {
+		if failures := run(t, config).Failures; !strings.Contains(fmt.Sprint(failures), "not exported") {
+			t.Errorf("failures = %v", failures)
+		}
+	}
+}
+
 func TestOnlyWhatChangedIsProcessedAgain(t *testing.T) {
 	t.Parallel()
 	dir := newVersionedTree(t)
