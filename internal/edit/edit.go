@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
@@ -33,7 +35,7 @@ func New(m *model.Model, finding token.Pos) *Editor {
 }
 
 // Fix returns the edits as a fix, or nil if they are spoiled or overlap.
-func (e *Editor) Fix(message string) *analysis.SuggestedFix {
+func (e *Editor) Fix(message string) *verdict.Fix {
 	slices.SortStableFunc(e.edits, func(a, b analysis.TextEdit) int {
 		if a.Pos != b.Pos {
 			return int(a.Pos - b.Pos)
@@ -46,7 +48,7 @@ func (e *Editor) Fix(message string) *analysis.SuggestedFix {
 	if e.spoiled || len(e.edits) == 0 {
 		return nil
 	}
-	return &analysis.SuggestedFix{Message: message, TextEdits: e.edits}
+	return &verdict.Fix{SuggestedFix: analysis.SuggestedFix{Message: message, TextEdits: e.edits}}
 }
 
 // HasGo reports whether the file may use what came with a version such as "go1.21".

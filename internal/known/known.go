@@ -14,7 +14,10 @@ const (
 	Opaque   Effect = iota // may do anything with its arguments
 	Harmless               // neither blocks, nor keeps an argument, nor cleans anything up
 	NewError               // harmless, and its result is not nil
-	Exit                   // never returns
+	Wrap                   // harmless, and its result is nil only if its first argument is
+	Exit                   // ends the process
+	Panic                  // panics
+	Goexit                 // ends the goroutine, after its deferred calls
 	Sleep                  // blocks for a while
 
 	Lock
@@ -29,6 +32,7 @@ const (
 	Go       // runs its function in a goroutine, which the receiver's Wait joins
 	Later    // may run its function in a goroutine, once
 	Repeat   // runs its function any number of times before it returns
+	Limit    // sets how many of the receiver's goroutines can run at once
 
 	Background  // returns a context that never ends
 	WithValue   // returns a context that ends with its parent
@@ -40,59 +44,66 @@ const (
 	AtomicLoad
 	AtomicStore
 	AtomicUpdate // writes, and returns something that depends on the old value
+
+	MapLoad   // returns the receiver's entry for a key
+	MapStore  // sets the entry to the last argument, and may return the old one
+	MapDelete // removes entries, and may return the old one
+	MapRange  // passes each entry to its function
 )
 
 // A Summary is what a function does, as far as its callers need to know.
 // Parameters are numbered from zero, and the receiver counts as the first.
 type Summary struct {
 	Effect Effect
-	// Start is set if the call leaves something running that the caller must stop.
+	// Start is set if the call leaves something running.
 	Start *Start
-	// Until is set if the call, or what it starts, runs until its context or stop channel ends.
-	Until bool
-	// Closes lists the channel parameters that every call closes.
-	Closes []int
-	// Sends lists the channel parameters that a call sends on, with no way out.
-	Sends []Send
-	// Spins lists the channel parameters that make the call spin once they are closed.
-	Spins []int
-	// Result is what happens to the channel that the call returns.
-	Result Stream
+	// Blocks is set if the call does not return, unless it fails, until it is told to.
+	Blocks *Blocks
+	// Repeats is set if the functions that the call is given are called again and again.
+	Repeats bool
+	// Stream is set if the result is a channel that carries values and then gets closed.
+	Stream bool
 	// Borrows lists the parameters that could be stopped, and that the call neither stops nor passes on.
 	Borrows []int
 }
 
-// A Send is a blocking send on a parameter.
-type Send struct {
-	Param   int
-	Repeats bool
+// Blocks says what makes a blocking call return. The zero value means that nothing does.
+type Blocks struct {
+	// Bound is set if the call returns when its context or stop channel ends.
+	Bound bool
+	// Stops names the methods of the receiver that make it return.
+	Stops []string
+	// Serves is set if the call is the receiver's work, and does not merely wait for some.
+	Serves bool
 }
 
-// A Stream describes a channel that a function returns.
-type Stream struct {
-	// Closed is set if the channel carries values and then gets closed.
-	Closed bool
-	// Strands is set if its sender blocks forever unless the channel is read to its end.
-	Strands bool
-	// Single is set if it carries just one value.
-	Single bool
-}
-
-// Receiver is the Start.Result of a method that starts its own receiver.
-const Receiver = -1
+// The values of Start.Result that are not results.
+const (
+	Receiver = -1 // the method starts its own receiver
+	NoHandle = -2 // the caller gets nothing with which to stop the work
+)
 
 // A Start is background work that a call leaves running.
 type Start struct {
-	// Result is the index of the result that stands for the work, or Receiver.
+	// Result is the index of the result that stands for the work, Receiver or NoHandle.
 	Result int
-	// Stops names the methods that end the work. It is empty if the result is the function to call.
+	// Stops names the methods that end the work. It is empty if the result is the function to call,
+	// or if the handle only serves to be passed back to the library.
 	Stops []string
-	// Bound is set if the work also ends with a context or stop channel among the arguments.
+	// Bound is set if the work also ends with a context or stop channel among the arguments, or in their options.
 	Bound bool
+	// Shared is set if the work belongs to the receiver and ends with it, so that it matters only if it piles up.
+	Shared bool
+	// Needs names the option or field without which nothing is started, and Unless the one with which nothing is.
+	Needs, Unless string
+	// Origin says where an imported function starts the work, as FILE:LINE. It is empty in the tables.
+	Origin string
 }
 
 // IsZero reports whether the summary says nothing.
 func (s Summary) IsZero() bool {
-	return s.Effect == Opaque && s.Start == nil && !s.Until &&
-		len(s.Closes)+len(s.Sends)+len(s.Spins)+len(s.Borrows) == 0 && s.Result == Stream{}
+	return s.Effect == Opaque && s.Start == nil && s.Blocks == nil && !s.Repeats && !s.Stream && len(s.Borrows) == 0
 }
+
+// IsHarmless reports whether a call neither blocks, nor keeps an argument, nor cleans anything up.
+func (e Effect) IsHarmless() bool { return e == Harmless || e == NewError || e == Wrap }

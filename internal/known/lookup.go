@@ -62,22 +62,62 @@ func InterruptedBy(method *types.Func) string {
 	return interrupted[method.Pkg().Path()+"."+Name(method)]
 }
 
-// FailsTest reports whether obj is a method that marks a test as failed.
-func FailsTest(obj types.Object) bool {
-	return obj != nil && obj.Pkg() != nil && obj.Pkg().Path() == "testing" &&
-		Vocabulary{"error", "errorf", "fail", "fatal", "fatalf"}.In(obj.Name())
-}
-
 // RunsCommand reports whether a function has the signature with which a library runs a program's command.
 func RunsCommand(sig *types.Signature) bool {
-	if sig.Params().Len() == 0 {
-		return false
+	for param := range sig.Params().Variables() {
+		if commands[qualified(param.Type())] == sig.Params().Len() {
+			return true
+		}
 	}
-	first := Named(sig.Params().At(0).Type())
-	if first == nil || first.Obj().Pkg() == nil {
-		return false
+	return false
+}
+
+func qualified(t types.Type) string {
+	if named := Named(t); named != nil && named.Obj().Pkg() != nil {
+		return named.Obj().Pkg().Path() + "." + named.Obj().Name()
 	}
-	return commands[first.Obj().Pkg().Path()+"."+first.Obj().Name()] == sig.Params().Len()
+	return ""
+}
+
+// Handles reports whether a function is called for each request or event, by its signature and its name as a method.
+func Handles(name string, sig *types.Signature) bool {
+	if sig.Recv() != nil && (slices.Contains(eventHandlerMethods, name) || name == "Reconcile") {
+		return true
+	}
+	for param := range sig.Params().Variables() {
+		if t := qualified(param.Type()); strings.HasSuffix(t, "Request") || strings.HasPrefix(t, "sigs.k8s.io/controller-runtime/pkg/event.") {
+			return true
+		}
+	}
+	return false
+}
+
+// Reconciles reports whether a signature is that of a controller's Reconcile, whose context lasts as long as the manager.
+func Reconciles(sig *types.Signature) bool {
+	return sig.Params().Len() == 2 && IsContext(sig.Params().At(0).Type()) && sig.Results().Len() == 2 &&
+		qualified(sig.Results().At(0).Type()) == "sigs.k8s.io/controller-runtime/pkg/reconcile.Result"
+}
+
+// An AtomicKind says how an atomic write changes its variable.
+type AtomicKind uint8
+
+// The kinds of atomic write. The first three store their last argument.
+const (
+	Store AtomicKind = iota
+	Swap
+	CompareAndSwap
+	Increment
+	OtherUpdate
+)
+
+// AtomicKindOf returns the kind of a function whose effect is AtomicStore or AtomicUpdate.
+func AtomicKindOf(fn *types.Func) AtomicKind {
+	for prefix, kind := range map[string]AtomicKind{"Store": Store, "Swap": Swap, "CompareAndSwap": CompareAndSwap, "CAS": CompareAndSwap, "Add": Increment} {
+		if strings.HasPrefix(fn.Name(), prefix) {
+			return kind
+		}
+	}
+	return OtherUpdate
 }
 
 // IsCommandContext reports whether method, which may be nil, returns the context of a program's command.
@@ -89,8 +129,8 @@ func IsCommandContext(method *types.Func) bool {
 	return isGetter && commands[command] > 0
 }
 
-// AwaitsInterrupt reports whether fn, which may be nil, returns a context that ends when the process is told to.
-func AwaitsInterrupt(fn *types.Func) bool {
+// AwaitsInterrupt reports whether fn, a function or a variable or nil, returns a context that ends when the process is told to.
+func AwaitsInterrupt(fn types.Object) bool {
 	return fn != nil && fn.Pkg() != nil && slices.Contains(interrupts, fn.Pkg().Path()+"."+fn.Name())
 }
 
@@ -107,32 +147,51 @@ func ClosedBy(field *types.Var) string {
 	return closedFields[field.Pkg().Path()+"."+field.Name()]
 }
 
-// byShape covers the methods that every repository generates or declares for itself.
+// byShape covers the functions that every repository generates or declares for itself.
 func byShape(fn *types.Func) Summary {
 	sig := fn.Signature()
+	params, results := sig.Params(), sig.Results()
 	if sig.Recv() == nil {
+		if params.Len() == 1 && Is(params.At(0).Type(), "google.golang.org/grpc", "ClientConnInterface") && strings.HasSuffix(fn.Name(), "Client") {
+			return Summary{Borrows: []int{0}}
+		}
 		return Summary{}
 	}
-	recv, results := sig.Recv().Type(), sig.Results()
-	switch {
+	recv := sig.Recv().Type()
+	switch lock, isLock := lockerMethods[fn.Name()]; {
 	case strings.HasPrefix(fn.Name(), "Watch") && results.Len() == 2 && IsWatch(results.At(0).Type()):
 		return Summary{Start: &Start{Stops: []string{"Stop"}, Bound: true}}
 	case fn.Name() == "ResultChan" && IsWatch(recv):
-		return Summary{Result: Stream{Closed: true}}
-	case fn.Name() == "Start" && sig.Params().Len() == 1 && HasMethod(recv, "WaitForCacheSync"):
-		return Summary{Until: true}
+		return Summary{Stream: true}
+	case fn.Name() == "Start" && params.Len() == 1 && results.Len() == 0 && HasMethod(recv, "WaitForCacheSync"): // an informer factory
+		return Summary{Start: &Start{Result: Receiver, Bound: true}}
+	case isLock && params.Len()+results.Len() == 0 && HasMethod(recv, "Lock") && HasMethod(recv, "Unlock"):
+		return Summary{Effect: lock}
 	case types.IsInterface(recv) && isLogger(recv):
-		if strings.HasPrefix(fn.Name(), "Fatal") || strings.HasPrefix(fn.Name(), "Panic") {
-			return Summary{Effect: Exit}
-		}
-		return Summary{Effect: Harmless}
+		return Summary{Effect: loggerEffect(fn)}
 	}
 	return Summary{}
 }
 
+var lockerMethods = map[string]Effect{"Lock": Lock, "RLock": ReadLock, "Unlock": Unlock, "RUnlock": Unlock}
+
 func isLogger(t types.Type) bool {
 	named := Named(t)
 	return named != nil && strings.HasSuffix(strings.ToLower(named.Obj().Name()), "logger")
+}
+
+// loggerEffect trusts only the methods of a logger that write a line or derive another logger.
+func loggerEffect(method *types.Func) Effect {
+	results := method.Signature().Results()
+	switch name := method.Name(); {
+	case strings.HasPrefix(name, "Fatal"):
+		return Exit
+	case strings.HasPrefix(name, "Panic"):
+		return Panic
+	case LogWords.In(name), results.Len() == 1 && (isLogger(results.At(0).Type()) || name == "V"):
+		return Harmless
+	}
+	return Opaque
 }
 
 // IsWatch reports whether t has the shape of a Kubernetes watch, whose Stop may be called twice.
@@ -176,3 +235,14 @@ func IsAtomic(t types.Type) bool {
 
 // IsStandardRoot reports whether the first element of an import path belongs to the standard library.
 func IsStandardRoot(element string) bool { return slices.Contains(standardRoots, element) }
+
+// IsTestFramework reports whether only tests and their support code import a package.
+func IsTestFramework(path string) bool {
+	return slices.ContainsFunc(testFrameworks, func(root string) bool { return path == root || strings.HasPrefix(path, root+"/") })
+}
+
+// IsRunnable reports whether a method is the Start of what a controller-runtime manager runs, once.
+func IsRunnable(name string, sig *types.Signature) bool {
+	return name == "Start" && sig.Params().Len() == 1 && IsContext(sig.Params().At(0).Type()) &&
+		sig.Results().Len() == 1 && IsError(sig.Results().At(0).Type())
+}

@@ -12,23 +12,31 @@ type entry struct {
 
 func does(effect Effect, patterns string) entry { return entry{patterns, Summary{Effect: effect}} }
 
-func runsUntil(effect Effect, patterns string) entry {
-	return entry{patterns, Summary{Effect: effect, Until: true}}
+// runsUntil describes calls that do their work until their context or stop channel ends.
+func runsUntil(patterns string) entry {
+	return entry{patterns, Summary{Blocks: &Blocks{Bound: true, Serves: true}}}
 }
 
-func starts(patterns string, stops ...string) entry {
-	return entry{patterns, Summary{Start: &Start{Stops: stops}}}
+// serves describes methods that do their receiver's work until one of its stops is called. A listener stays the caller's.
+func serves(patterns string, stops ...string) entry {
+	return entry{patterns, Summary{Blocks: &Blocks{Stops: stops, Serves: true}, Borrows: []int{1}}}
 }
+
+func starts(patterns string, stops ...string) entry { return startsLike(patterns, Start{Stops: stops}) }
 
 func startsBound(patterns string, stops ...string) entry {
-	return entry{patterns, Summary{Start: &Start{Stops: stops, Bound: true}}}
+	return startsLike(patterns, Start{Stops: stops, Bound: true})
 }
+
+func startsLike(patterns string, start Start) entry { return entry{patterns, Summary{Start: &start}} }
 
 var (
 	harmless = []entry{does(Harmless, "*")}
-	logger   = []entry{does(Exit, "Fatal* *.Fatal* Panic* *.Panic* Exit* FlushAndExit"), does(Harmless, "*")}
-	errs     = []entry{does(NewError, "New* Error Errorf Wrap* With*"), does(Harmless, "*")}
-	atomics  = []entry{
+	logger   = []entry{does(Exit, "Fatal* *.Fatal* Exit* FlushAndExit"), does(Panic, "Panic* *.Panic*"), does(Harmless, "*")}
+	errs     = []entry{does(Wrap, "Wrap* With*"), does(NewError, "New* Error Errorf"), does(Harmless, "*")}
+	// Each registration has two goroutines, until it is passed to RemoveEventHandler or the informer stops.
+	eventHandlers = entry{"*Informer.AddEventHandler*", Summary{Start: &Start{Shared: true}, Repeats: true}}
+	atomics       = []entry{
 		does(AtomicLoad, "Load* *.Load"),
 		does(AtomicStore, "Store* *.Store"),
 		does(AtomicUpdate, "*"),
@@ -51,21 +59,30 @@ var (
 )
 
 var standard = map[string][]entry{
-	"bytes":         harmless,
-	"cmp":           harmless,
-	"context":       contexts,
-	"database/sql":  {starts("Open OpenDB", "Close")},
-	"errors":        errs,
-	"fmt":           {does(NewError, "Errorf"), does(Harmless, "Print* Sprint* Append* Stringer.*")},
-	"log":           logger,
-	"log/slog":      harmless,
-	"math":          harmless,
-	"math/rand":     harmless,
-	"math/rand/v2":  harmless,
-	"net/http":      {{"Server.ListenAndServe*", Summary{Start: &Start{Result: Receiver, Stops: []string{"Shutdown", "Close"}}}}},
-	"os":            {does(Exit, "Exit")},
-	"os/signal":     {does(WithTimeout, "NotifyContext"), does(Harmless, "Stop")},
-	"runtime":       {does(Exit, "Goexit"), does(Sleep, "Gosched"), does(Harmless, "Stack Caller* Num* GOMAXPROCS")},
+	"bytes":        harmless,
+	"cmp":          harmless,
+	"context":      contexts,
+	"database/sql": {starts("Open OpenDB", "Close")},
+	"errors":       errs,
+	"fmt":          {does(NewError, "Errorf"), does(Harmless, "Print* Sprint* Append* Stringer.*")},
+	"iter":         {startsLike("Pull Pull2", Start{Result: 1})},
+	"log":          logger,
+	"log/slog":     harmless,
+	"math":         harmless,
+	"math/rand":    harmless,
+	"math/rand/v2": harmless,
+	"net/http": {
+		serves("Server.ListenAndServe* Server.Serve Server.ServeTLS", "Shutdown", "Close"),
+		{"ListenAndServe*", Summary{Blocks: &Blocks{Serves: true}}},
+		{"HandleFunc ServeMux.HandleFunc", Summary{Repeats: true}},
+	},
+	"net/http/httptest": {starts("NewServer NewTLSServer", "Close")},
+	"os":                {does(Exit, "Exit")},
+	"os/signal": {
+		{"NotifyContext", Summary{Effect: WithTimeout, Start: &Start{Result: 1, Bound: true}}},
+		does(Harmless, "Stop"),
+	},
+	"runtime":       {does(Goexit, "Goexit"), does(Sleep, "Gosched"), does(Harmless, "Stack Caller* Num* GOMAXPROCS")},
 	"runtime/debug": harmless,
 	"strconv":       harmless,
 	"strings":       harmless,
@@ -76,6 +93,10 @@ var standard = map[string][]entry{
 		does(Go, "WaitGroup.Go"),
 		does(Once, "Once.Do"),
 		does(OnceFunc, "OnceFunc OnceValue*"),
+		does(MapLoad, "Map.Load"),
+		does(MapStore, "Map.Store Map.Swap Map.LoadOrStore Map.CompareAndSwap"),
+		does(MapDelete, "Map.Delete Map.LoadAndDelete Map.CompareAndDelete Map.Clear"),
+		does(MapRange, "Map.Range"),
 	}, mutexes...),
 	"sync/atomic": atomics,
 	"testing":     {does(Exit, "*.Fatal* *.FailNow *.Skip *.Skipf *.SkipNow"), does(Harmless, "*.Log* *.Error* *.Helper")},
@@ -93,57 +114,75 @@ var modules = map[string][]entry{
 	"github.com/pkg/errors":                          errs,
 	"github.com/prometheus/client_golang/prometheus": harmless,
 	"github.com/rabbitmq/amqp091-go":                 {starts("Dial*", "Close", "CloseDeadline")},
-	"github.com/rs/zerolog":                          harmless,
+	"github.com/rs/zerolog":                          logger, // an event that Fatal begins ends the process when it is sent
+	"github.com/rs/zerolog/log":                      logger,
 	"github.com/sasha-s/go-deadlock":                 mutexes,
-	"github.com/sirupsen/logrus":                     logger,
+	"github.com/sirupsen/logrus":                     append([]entry{starts("*.Writer *.WriterLevel", "Close", "CloseWithError")}, logger...),
 	"github.com/sourcegraph/conc":                    {does(Go, "WaitGroup.Go"), does(Wait, "WaitGroup.Wait*")},
 	"go.etcd.io/etcd/client/v3":                      {starts("New NewFromURL*", "Close")},
-	"go.etcd.io/etcd/client/v3/concurrency":          {starts("NewSession", "Close", "Orphan")},
+	"go.etcd.io/etcd/client/v3/concurrency":          {startsBound("NewSession", "Close", "Orphan")},
 	"go.opentelemetry.io/otel/sdk/metric":            {starts("NewPeriodicReader", "Shutdown")},
-	"go.opentelemetry.io/otel/sdk/trace":             {starts("NewBatchSpanProcessor", "Shutdown")},
-	"go.opentelemetry.io/otel/trace":                 {does(Harmless, "Span.*")},
-	"go.uber.org/atomic":                             append([]entry{does(Harmless, "New*")}, atomics...),
-	"go.uber.org/zap":                                logger,
-	"golang.org/x/net/context":                       contexts,
+	"go.opentelemetry.io/otel/sdk/trace": {
+		starts("NewBatchSpanProcessor", "Shutdown"),
+		startsLike("NewTracerProvider", Start{Stops: []string{"Shutdown"}, Needs: "WithBatcher"}),
+	},
+	"go.opentelemetry.io/otel/trace": {does(Harmless, "Span.*")},
+	"go.uber.org/atomic":             append([]entry{does(Harmless, "New*")}, atomics...),
+	"go.uber.org/zap":                logger,
+	"golang.org/x/net/context":       contexts,
 	"golang.org/x/sync/errgroup": {
 		does(WithTimeout, "WithContext"),
 		does(Go, "Group.Go Group.TryGo"),
 		does(Wait, "Group.Wait"),
-		does(Harmless, "Group.SetLimit"),
+		does(Limit, "Group.SetLimit"),
 	},
 	"google.golang.org/grpc": {
 		starts("NewClient Dial DialContext", "Close"),
-		{"Server.Serve", Summary{Start: &Start{Result: Receiver, Stops: []string{"GracefulStop", "Stop"}}}},
+		serves("Server.Serve", "GracefulStop", "Stop"),
 	},
 	"google.golang.org/grpc/grpclog":       logger,
 	"google.golang.org/grpc/status":        errs,
 	"gopkg.in/fsnotify.v1":                 {starts("NewWatcher", "Close")},
 	"k8s.io/apimachinery/pkg/util/runtime": {does(Harmless, "Handle*")},
 	"k8s.io/apimachinery/pkg/util/wait": {
-		runsUntil(Repeat, "Until* JitterUntil* NonSlidingUntil* BackoffUntil*"),
-		does(Repeat, "Poll* ExponentialBackoff* Forever"),
 		does(Go, "Group.Start*"),
 		does(Wait, "Group.Wait"),
 	},
 	"k8s.io/apimachinery/pkg/watch": {starts("NewBroadcaster NewLongQueueBroadcaster", "Shutdown")},
 	"k8s.io/client-go/tools/cache": {
-		runsUntil(Opaque, "*Informer.Run* Controller.Run* Reflector.Run*"),
+		runsUntil("*Informer.Run* Controller.Run* Reflector.Run*"),
+		eventHandlers,
 	},
-	"k8s.io/client-go/tools/events":         {starts("NewBroadcaster", "Shutdown")},
-	"k8s.io/client-go/tools/leaderelection": {runsUntil(Opaque, "LeaderElector.Run RunOrDie")},
-	"k8s.io/client-go/tools/record":         {startsBound("NewBroadcaster*", "Shutdown")},
+	"k8s.io/client-go/tools/events": {
+		starts("NewBroadcaster NewEventBroadcasterAdapter*", "Shutdown"),
+	},
+	"k8s.io/client-go/tools/record": {startsBound("NewBroadcaster*", "Shutdown")},
+	"k8s.io/client-go/tools/watch": {
+		starts("NewRetryWatcher", "Stop"),
+		startsBound("NewRetryWatcherWithContext", "Stop"),
+	},
 	"k8s.io/client-go/util/workqueue": {
-		starts("New*DelayingQueue* New*RateLimitingQueue*", "ShutDown", "ShutDownWithDrain"),
+		does(Opaque, "NewRateLimitingQueueWithDelayingInterface"),
+		startsLike("New*DelayingQueue* New*RateLimitingQueue*", Start{Stops: queueStops, Unless: "DelayingQueue"}),
+		{"*Interface.Get Type*.Get", Summary{Blocks: &Blocks{Stops: queueStops}}},
 	},
 	"k8s.io/klog":    logger,
 	"k8s.io/klog/v2": logger,
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue": {starts("New", "ShutDown", "ShutDownWithDrain")},
+	"sigs.k8s.io/controller-runtime/pkg/cache":                    {runsUntil("Informers.Start"), eventHandlers},
+	"sigs.k8s.io/controller-runtime/pkg/cluster":                  {runsUntil("Cluster.Start")},
+	"sigs.k8s.io/controller-runtime/pkg/controller":               {startsLike("*Controller.Watch", Start{Result: NoHandle, Shared: true})},
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue": {starts("New", queueStops...)},
+	"sigs.k8s.io/controller-runtime/pkg/envtest":                  {startsLike("Environment.Start", Start{Result: Receiver, Stops: []string{"Stop"}})},
+	"sigs.k8s.io/controller-runtime/pkg/manager":                  {runsUntil("Manager.Start")},
 }
+
+var queueStops = []string{"ShutDown", "ShutDownWithDrain"}
 
 // handles lists the types that libraries hand out for the work that they start, and their stop methods.
 var handles = map[string][]string{
 	"k8s.io/client-go/tools/events.EventBroadcaster": {"Shutdown"},
 	"k8s.io/client-go/tools/record.EventBroadcaster": {"Shutdown"},
+	"google.golang.org/grpc.ClientConn":              {"Close"},
 }
 
 // interrupted lists the methods that return as soon as another one begins, before that has finished.
@@ -154,14 +193,25 @@ var interrupted = map[string]string{
 	"net/http.Server.ServeTLS":          "Shutdown",
 }
 
-// commands lists the first parameter, and the number of parameters, of the function that does a command's work.
+// commands lists the type of a parameter, and the number of parameters, of the function that does a command's work.
 var commands = map[string]int{
 	"github.com/spf13/cobra.Command":   2,
 	"github.com/urfave/cli.Context":    1,
 	"github.com/urfave/cli/v2.Context": 1,
+	"github.com/urfave/cli/v3.Command": 2,
 }
 
-var interrupts = []string{"os/signal.NotifyContext", "sigs.k8s.io/controller-runtime/pkg/manager/signals.SetupSignalHandler"}
+// interrupts lists the functions, and the variables that hold one, whose context ends when the process is told to.
+var interrupts = []string{
+	"os/signal.NotifyContext",
+	"sigs.k8s.io/controller-runtime.SetupSignalHandler",
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals.SetupSignalHandler",
+}
+
+// eventHandlerMethods lists the methods through which informers and controllers pass on each event.
+var eventHandlerMethods = []string{"OnAdd", "OnUpdate", "OnDelete"}
+
+var testFrameworks = []string{"testing", "github.com/onsi/ginkgo", "github.com/onsi/gomega", "github.com/stretchr/testify"}
 
 var neverReady = []string{"k8s.io/apimachinery/pkg/util/wait.NeverStop"}
 

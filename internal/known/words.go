@@ -17,8 +17,8 @@ var (
 		"stop", "close", "shutdown", "shut", "halt", "quit", "cancel", "terminate", "teardown", "destroy",
 		"dispose", "kill", "abort", "disconnect", "unsubscribe", "cleanup", "release", "finish", "end", "exit",
 	}
-	// FillerWords can stand beside a stop word without narrowing what is stopped.
-	FillerWords = Vocabulary{"down", "graceful", "gracefully", "and", "wait", "with", "drain", "context", "now", "do", "ensure", "tear"}
+	// fillerWords can stand beside a stop word without narrowing what is stopped.
+	fillerWords = Vocabulary{"down", "graceful", "gracefully", "and", "wait", "with", "drain", "context", "now", "do", "ensure", "tear"}
 	// SignalWords name a channel that is closed to say that something is over.
 	SignalWords = slices.Concat(StopWords, Vocabulary{"done", "stopped", "stopping", "closed", "closing", "dying"})
 	// StartWords name a function that begins or does its receiver's work.
@@ -47,6 +47,8 @@ var (
 		"disable", "disabled", "enable", "enabled", "skip", "test", "testing", "debug", "dry", "no", "use", "allow",
 		"fake", "mock", "manual", "force", "suppress", "ignore", "without",
 	}
+	// MockWords name a type or a package that stands in for a real one in tests.
+	MockWords = Vocabulary{"fake", "fakes", "mock", "mocks", "testutil", "testutils", "testing"}
 	// JoinWords name a call that waits for other goroutines by means that the model does not follow.
 	JoinWords = Vocabulary{"wait", "join", "await", "acquire", "eventually"}
 	// AnnounceWords name a call that wakes such a waiter.
@@ -63,6 +65,29 @@ var (
 	// ExitWords name a call that ends the process or the test.
 	ExitWords = Vocabulary{"fatal", "fatalf", "fatalln", "panicf"}
 )
+
+// IsStopName reports whether a method's name says that it stops its whole receiver, and not some part of it.
+func IsStopName(name string) bool {
+	words := slices.Collect(Words(name))
+	return slices.ContainsFunc(words, StopWords.In) && !slices.ContainsFunc(words, func(word string) bool {
+		return !StopWords.In(word) && !fillerWords.In(word)
+	})
+}
+
+// StopsFirst puts the names with a stop word first, so that messages and fixes use the likeliest.
+func StopsFirst(names []string) []string {
+	rank := func(name string) int {
+		switch {
+		case IsStopName(name):
+			return 0
+		case StopWords.In(name):
+			return 1
+		}
+		return 2
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
+	return names
+}
 
 // In reports whether one of the words of an identifier is in the vocabulary.
 func (v Vocabulary) In(identifier string) bool {

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
@@ -17,7 +16,7 @@ import (
 // MostSends returns a number that the sends on a channel cannot exceed during its life.
 func (m *Model) MostSends(ch *trace.Object) Count {
 	maker, sends := ch.Maker(), m.On(ch, trace.Send)
-	if maker == nil || m.SizableMake(ch) == nil || !All(sends, func(send *trace.Op) bool { return send.Object == ch && send.Thread.Within(maker) }) {
+	if maker == nil || m.SoleMake(ch) == nil || !All(sends, func(send *trace.Op) bool { return send.Object == ch && send.Thread.Within(maker) }) {
 		return Count{Unbounded: true}
 	}
 	return m.MostRuns(maker, sends, ch)
@@ -76,8 +75,7 @@ func (m *Model) mostRounds(op *trace.Op, o *trace.Object) Count {
 		}
 	}
 	repeatsOutsideLoops := len(op.Loops()) == 0 && (trace.Path{From: op, Keep: o}).Reaches(op)
-	repeatsInCallee := slices.ContainsFunc(op.Summary().Sends, func(send known.Send) bool { return send.Repeats })
-	rounds.Unbounded = rounds.Unbounded || repeatsOutsideLoops || repeatsInCallee || op.Child != nil && op.Child.Role == trace.Callback
+	rounds.Unbounded = rounds.Unbounded || repeatsOutsideLoops || op.Child != nil && op.Child.Role == trace.Callback
 	return rounds
 }
 

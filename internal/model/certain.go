@@ -14,19 +14,6 @@ import (
 // A finding needs one way for things to go wrong, and a fix needs there to be none.
 // The questions in this file are for fixes: where in doubt, they answer that it is not safe.
 
-// Copies returns the operations for op's place in the source, one for each way to reach it.
-func (m *Model) Copies(op *trace.Op) []*trace.Op {
-	if m.byInstr == nil {
-		m.byInstr = map[ssa.Instruction][]*trace.Op{}
-		for _, t := range m.Threads() {
-			for _, other := range t.Ops {
-				m.byInstr[other.Instr] = append(m.byInstr[other.Instr], other)
-			}
-		}
-	}
-	return Filter(m.byInstr[op.Instr], func(other *trace.Op) bool { return other.Kind == op.Kind && other.Pos() == op.Pos() })
-}
-
 // SoleMake returns the make of a channel that has just one, and that unseen code can neither send on nor close; or nil.
 func (m *Model) SoleMake(ch *trace.Object) *trace.Op {
 	origins, made := ch.Origins(), m.On(ch, trace.Make)
@@ -34,33 +21,6 @@ func (m *Model) SoleMake(ch *trace.Object) *trace.Op {
 		return nil
 	}
 	return made[0]
-}
-
-// SizableMake is like SoleMake, but also allows a local channel whose only unseen senders are calls that are known to send on it.
-func (m *Model) SizableMake(ch *trace.Object) *trace.Op {
-	made := m.On(ch, trace.Make)
-	if m.SoleMake(ch) != nil || len(made) > 0 && ch.Maker() != nil && m.isOnlyLent(ch.Value, ch) {
-		return made[0]
-	}
-	return nil
-}
-
-func (m *Model) isOnlyLent(v ssa.Value, ch *trace.Object) bool {
-	return All(code.Uses(v), func(use ssa.Instruction) bool {
-		switch use := use.(type) {
-		case *ssa.ChangeType:
-			return m.isOnlyLent(use, ch)
-		case *ssa.UnOp:
-			return true
-		case *ssa.Select:
-			return !slices.ContainsFunc(use.States, func(state *ssa.SelectState) bool { return state.Send == v })
-		case ssa.CallInstruction:
-			// With a second channel, the callee could signal that its send is over.
-			channels := Filter(use.Common().Args, func(arg ssa.Value) bool { return code.Chan(arg.Type()) != nil })
-			return len(channels) == 1 && slices.Contains(ch.Origins().Senders(), ssa.Instruction(use))
-		}
-		return false
-	})
 }
 
 // ClosesAfter reports whether the channel of send is closed only when the send is over.
@@ -87,12 +47,12 @@ func (m *Model) NeedsHandshake(send *trace.Op) bool {
 		return false
 	}
 	return slices.ContainsFunc(m.Near(send, trace.Recv), func(reader *trace.Op) bool {
-		return slices.ContainsFunc(reader.Rivals(), func(rival *trace.Op) bool {
+		return slices.ContainsFunc(reader.OtherCases(), func(rival *trace.Op) bool {
 			if rival.Kind != trace.Recv {
 				return false
 			}
 			return send.Thread.Group != nil && m.endsWithGroup(rival.Object) ||
-				slices.ContainsFunc(m.Firers(rival.Object), func(firer *trace.Op) bool {
+				slices.ContainsFunc(m.Releases(rival.Object), func(firer *trace.Op) bool {
 					return comesAfter(firer) && (firer.Thread != reader.Thread || (trace.Path{From: firer, Keep: reader.Object}).Reaches(reader))
 				})
 		})
@@ -108,25 +68,11 @@ func (m *Model) endsWithGroup(ctx *trace.Object) bool {
 	})
 }
 
-// MayWait reports whether op can wait for another goroutine, other than for a lock.
-func MayWait(op *trace.Op) bool {
-	switch op.Kind {
-	case trace.Send, trace.Recv:
-		return op.Select == nil
-	case trace.Select:
-		return op.Blocks()
-	case trace.Call:
-		return op.Calls(known.JoinWords)
-	default:
-		return op.Kind == trace.Wait || op.Kind == trace.Hidden
-	}
-}
-
 // Outlives reports whether the sends on a channel get by if its reader leaves: they have room or another way out.
 func (m *Model) Outlives(reader *trace.Op) bool {
 	return m.HasRoom(reader.Object) || All(m.Near(reader, trace.Send), func(send *trace.Op) bool {
-		return !send.Blocks() || slices.ContainsFunc(send.Rivals(), func(rival *trace.Op) bool {
-			return m.WaitsForSignal(rival) && !m.NeverFires(rival.Object)
+		return !send.Blocks() || slices.ContainsFunc(send.OtherCases(), func(rival *trace.Op) bool {
+			return m.WaitsForSignal(rival) && !m.NeverReady(rival.Object)
 		})
 	})
 }
@@ -142,9 +88,8 @@ func (m *Model) ClosesUnderSender(op *trace.Op) bool {
 			})...)
 		}
 	}
-	callers := m.Callers(closes)
 	for f := range op.Sites() {
-		if slices.Contains(callers, f.Func) {
+		if m.Flow.Runs(f.Func, closes) {
 			return true
 		}
 	}
@@ -177,7 +122,7 @@ func (m *Model) IsAwaited(send *trace.Op) bool {
 	renews := trace.Does(trace.Make, ch)
 	contends := func(op *trace.Op) bool { return op.Kind == trace.Lock && len(send.Held()) > 0 }
 	obstacle := way.To(func(op *trace.Op) bool {
-		return op != reader && (MayWait(op) || op.Kind == trace.Exit || renews(op) || contends(op))
+		return op != reader && (op.Waits() || op.Kind == trace.Exit || renews(op) || contends(op))
 	})
 	return reader.Select == nil && obstacle == nil
 }
@@ -189,4 +134,17 @@ func startsFirst(reader, sender *trace.Thread) bool {
 	}
 	spawn := sender.SpawnIn(reader.Parent())
 	return spawn != nil && spawn.AlwaysAfter(reader.Spawn.Is)
+}
+
+// IsLocal reports whether a handle is made by its own function or returned to it, so that nobody else holds it.
+func IsLocal(handle ssa.Value) bool {
+	call, _ := code.CallOf(handle)
+	_, isNew := handle.(*ssa.Alloc)
+	return isNew || call != nil
+}
+
+// Fires reports whether instr closes a channel or calls a cancel function.
+func (m *Model) Fires(instr ssa.CallInstruction) bool {
+	return code.Builtin(instr.Common()) == "close" || !instr.Common().IsInvoke() &&
+		slices.ContainsFunc(m.Flow.Origins(instr.Common().Value), func(o *flow.Origin) bool { return o.Kind == flow.Context })
 }

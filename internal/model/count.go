@@ -103,6 +103,12 @@ func evaluateTo(o *trace.Object, depth int) Count {
 	if n, ok := code.Number(o.Value); ok {
 		return Count{N: n}
 	}
+	if o.IsZeroField() {
+		return Count{}
+	}
+	if given := o.Literal(); given != nil && depth > 0 {
+		return evaluateTo(given, depth-1)
+	}
 	operand := func(v ssa.Value) Count { return evaluateTo(o.Frame.Resolve(v), depth-1) }
 	switch v := o.Value.(type) {
 	case *ssa.Global: // a private setting that nothing changes
@@ -157,6 +163,14 @@ func (m *Model) Capacity(ch *trace.Object) Count {
 	return capacity
 }
 
+// IsBuffered reports whether a channel is made with a buffer somewhere in sight, even if others may supply one too.
+func (m *Model) IsBuffered(ch *trace.Object) bool {
+	return slices.ContainsFunc(ch.Sources(), func(source *trace.Object) bool {
+		made, ok := source.Value.(*ssa.MakeChan)
+		return ok && !Evaluate(source.Frame.Resolve(made.Size)).IsZero()
+	})
+}
+
 // Trips returns how often a loop goes round, at most.
 func Trips(loop trace.Loop) Count {
 	bound, offset := loop.Trips()
@@ -202,11 +216,9 @@ func (m *Model) MayRunOnce(op *trace.Op) bool {
 		}
 	}
 	return slices.ContainsFunc(m.Guards(op), func(guard *trace.Op) bool {
-		if guard.Kind == trace.Branch && guard.Test.Subject().Call() != nil && code.Builtin(guard.Test.Subject().Call().Common()) == "recover" {
-			return true // it stands in for what the panic has skipped
-		}
-		return guard.Kind == trace.Branch && slices.ContainsFunc(guard.Test.Reads(), func(read *trace.Object) bool {
-			return code.IsFlag(read.Type()) && op.Thread.Has(trace.Does(trace.Store, read))
+		// A test for a panic stands in for what the panic has skipped, and one of the length finds room.
+		return guard.DependsOn(trace.History) && guard.DependsOn(trace.Outcome) || guard.DependsOn(trace.State) && slices.ContainsFunc(guard.Cond.Reads(), func(read *trace.Object) bool {
+			return code.IsFlag(read.Type()) && m.Changes(op.Thread, read)
 		})
 	})
 }

@@ -106,7 +106,7 @@ func (m *Model) facts(imports *summary.Imports) *Facts {
 	for _, fn := range exported {
 		abstract := abstracts[fn]
 		if !facts.Bodies.Has(fn) {
-			abstract.Result.Closed = m.closesResult(m.Code.Method(fn))
+			abstract.Stream = m.closesResult(m.Code.Method(fn))
 		}
 		if !abstract.IsZero() {
 			facts.Funcs = append(facts.Funcs, FuncFact{factKey(fn), abstract})

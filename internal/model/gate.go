@@ -66,7 +66,7 @@ func newGate(file *ast.File, imported func(path string) *Facts) gate {
 		}
 		facts := cmp.Or(imported(importPath), &Facts{})
 		for _, fact := range facts.Funcs {
-			if fact.Summary.Start != nil || fact.Summary.Result.Closed {
+			if fact.Summary.Start != nil || fact.Summary.Stream {
 				g.starters[fact.Key[strings.LastIndexAny(fact.Key, " .")+1:]] = true
 			}
 		}

@@ -22,9 +22,9 @@ func (m *Model) Joins(op *trace.Op) trace.Match {
 	if m.joins[op] != nil {
 		return m.joins[op]
 	}
-	refusals := m.program.Refusals
+	doubts := m.program.Doubts
 	joins := m.findJoins(op)
-	if m.program.Refusals == refusals {
+	if m.program.Doubts == doubts {
 		m.joins[op] = joins
 	}
 	return joins
@@ -61,10 +61,10 @@ func (m *Model) findJoins(op *trace.Op) trace.Match {
 		}
 		news, finished = nil, nil
 		for _, t := range relays(op, waits) {
-			bypass := m.Bypass(trace.Path{From: op.Thread.SpawnIn(t), Thread: t}, isJoin)
-			early := Among(bypass.All(announces))
+			unjoined := m.Avoiding(trace.Path{From: op.Thread.SpawnIn(t), Thread: t}, isJoin, op)
+			early := Among(unjoined.All(announces))
 			news = append(news, Filter(t.Ops, func(other *trace.Op) bool { return announces(other) && !early(other) && !told[other] })...)
-			if t.Group != nil && !bypass.Ends() {
+			if t.Group != nil && !unjoined.Ends() {
 				finished = append(finished, t)
 			}
 		}
@@ -130,11 +130,11 @@ func (m *Model) awaiting(announcement *trace.Op, told map[*trace.Op]bool) []*tra
 	if announcement.Kind == trace.Send { // the receives are taken to be counted
 		return m.On(announcement.Object, trace.Recv)
 	}
-	isTold := func(firer *trace.Op) bool { return told[firer] || firer.Kind == trace.Send }
-	rivals := Filter(m.Near(announcement, trace.Close, trace.Cancel), func(firer *trace.Op) bool {
-		return !isTold(firer) && !m.excludes(firer, announcement) && !m.onlyAfterWait(firer)
+	isTold := func(release *trace.Op) bool { return told[release] || release.Kind == trace.Send }
+	others := Filter(m.Near(announcement, trace.Close, trace.Cancel), func(release *trace.Op) bool {
+		return !isTold(release) && !m.Excludes(release, announcement).Found() && !m.onlyAfterWait(release)
 	})
-	if len(rivals) > 0 || announcement.Kind == trace.Cancel && m.FiresUnseen(announcement.Object) {
+	if len(others) > 0 || announcement.Kind == trace.Cancel && m.ReleasedUnseen(announcement.Object) {
 		return nil
 	}
 	waits := m.On(announcement.Object, trace.Recv)
@@ -149,16 +149,10 @@ func (m *Model) awaiting(announcement *trace.Op, told map[*trace.Op]bool) []*tra
 	return append(closed, Filter(waits, func(wait *trace.Op) bool { return wait.Select == nil && len(wait.Loops()) == 0 })...)
 }
 
-// excludes reports whether firer happens only where the thread of other is not started.
-func (m *Model) excludes(firer, other *trace.Op) bool {
-	spawn := other.Thread.SpawnIn(firer.Thread)
-	return spawn != nil && !(trace.Path{From: spawn}).Reaches(firer) && !(trace.Path{From: firer}).Reaches(spawn)
-}
-
-// onlyAfterWait reports whether firer comes after its own thread has seen the signal, as a deferred cancel does.
-func (m *Model) onlyAfterWait(firer *trace.Op) bool {
-	return firer.Kind == trace.Cancel && firer.Deferred() && firer.Thread == firer.Object.Maker() &&
-		!slices.ContainsFunc(m.On(firer.Object, trace.Recv), func(wait *trace.Op) bool { return wait.Thread != firer.Thread })
+// onlyAfterWait reports whether release comes after its own thread has seen the signal, as a deferred cancel does.
+func (m *Model) onlyAfterWait(release *trace.Op) bool {
+	return release.Kind == trace.Cancel && release.Deferred() && release.Thread == release.Object.Maker() &&
+		!slices.ContainsFunc(m.On(release.Object, trace.Recv), func(wait *trace.Op) bool { return wait.Thread != release.Thread })
 }
 
 // waitsUnseen reports whether op waits by means that the model does not follow, such as a condition variable.
@@ -167,35 +161,6 @@ func (m *Model) waitsUnseen(op *trace.Op) bool {
 		return op.Object.Origins().Exposed(0)
 	}
 	return op.Calls(known.JoinWords) && m.SignalArg(op) == nil
-}
-
-// Bypass returns the paths among p that do not pass a duty, leaving out those
-// that miss it only through a condition which may well say that it is not needed.
-func (m *Model) Bypass(p trace.Path, duty trace.Match) trace.Path {
-	p.Avoid = Either(p.Avoid, duty, m.isDeadArm)
-	excused := Filter(p.Turns(duty), func(turn *trace.Op) bool { return turn != p.From && !Believable(turn) })
-	p.Avoid = Either(p.Avoid, Among(excused))
-	return p
-}
-
-// isDeadArm reports whether an arm waits for a context that only its own thread cancels, after the select.
-func (m *Model) isDeadArm(arm *trace.Op) bool {
-	if arm.Kind != trace.Recv || arm.Select == nil || arm.Object.Maker() != arm.Thread || arm.Object.Effect() != known.WithCancel {
-		return false
-	}
-	return !m.FiresUnseen(arm.Object) && All(m.Firers(arm.Object), func(firer *trace.Op) bool {
-		return firer.Thread == arm.Thread && !(trace.Path{From: firer, Keep: arm.Object}).Reaches(arm)
-	})
-}
-
-// Believable reports whether a turn is taken for a reason of the moment, such as an
-// error or a timeout. One that follows a counter, a flag or a setting may be part of a protocol.
-func Believable(turn *trace.Op) bool {
-	if turn.Kind != trace.Branch {
-		return turn.Select != nil
-	}
-	basis := turn.Test.Basis()
-	return basis&(trace.Failure|trace.Message|trace.Outcome|trace.Ending) != 0 && basis&(trace.State|trace.Counter) == 0
 }
 
 // Members returns the threads that a Wait waits for.

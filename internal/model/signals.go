@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+	"go/token"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -52,9 +54,9 @@ func (m *Model) Lineage(o *trace.Object) []*trace.Object {
 // Ends reports whether the end of a may also end b.
 func (m *Model) Ends(a, b *trace.Object) bool { return slices.ContainsFunc(m.Lineage(b), a.MayBe) }
 
-// Watches reports whether a Select has an arm that is ready once signal has ended.
+// Watches reports whether a Select has a case that is ready once signal has ended.
 func (m *Model) Watches(sel *trace.Op, signal *trace.Object) bool {
-	return slices.ContainsFunc(sel.Arms, func(arm *trace.Op) bool { return arm.Kind == trace.Recv && m.Ends(signal, arm.Object) })
+	return slices.ContainsFunc(sel.Cases, func(c *trace.Op) bool { return c.Kind == trace.Recv && m.Ends(signal, c.Object) })
 }
 
 // Related reports whether something may end both a and b.
@@ -64,33 +66,39 @@ func (m *Model) Related(a, b *trace.Object) bool {
 	})
 }
 
-// IsFiring reports whether op can make a receive ready.
-func IsFiring(op *trace.Op) bool {
+// IsRelease reports whether op can make a receive ready.
+func IsRelease(op *trace.Op) bool {
 	return op.Kind == trace.Close || op.Kind == trace.Cancel || op.Kind == trace.Send
 }
 
-// Firers returns the operations that make a receive from o ready.
-func (m *Model) Firers(o *trace.Object) []*trace.Op {
-	var firers []*trace.Op
+// Releases returns the operations that make a receive from o ready.
+func (m *Model) Releases(o *trace.Object) []*trace.Op {
+	var releases []*trace.Op
 	for _, ancestor := range m.Lineage(o) {
-		firers = append(firers, m.On(ancestor, trace.Close, trace.Cancel, trace.Send)...)
+		releases = append(releases, m.On(ancestor, trace.Close, trace.Cancel, trace.Send)...)
 	}
-	return firers
+	return releases
 }
 
-// FiresUnseen reports whether o can become ready by means that are not among its Firers.
-func (m *Model) FiresUnseen(o *trace.Object) bool {
+// ReleasedUnseen reports whether o can become ready by means that are not among its Releases.
+func (m *Model) ReleasedUnseen(o *trace.Object) bool {
 	lineage := m.Lineage(o)
 	return len(lineage) >= maxLineage || slices.ContainsFunc(lineage, func(ancestor *trace.Object) bool {
-		return ancestor.Origins().Exposed(flow.Fire) || slices.ContainsFunc(ancestor.Sources(), func(source *trace.Object) bool {
+		return !isNever(ancestor) && ancestor.Origins().Exposed(flow.Fire) || slices.ContainsFunc(ancestor.Sources(), func(source *trace.Object) bool {
 			return source.Effect() == known.WithTimeout
 		})
 	})
 }
 
-// NeverFires reports whether a receive from o surely waits forever.
-func (m *Model) NeverFires(o *trace.Object) bool {
-	return !m.FiresUnseen(o) && All(m.Lineage(o), func(ancestor *trace.Object) bool {
+// isNever reports whether o is a library's channel that is never closed.
+func isNever(o *trace.Object) bool {
+	global, ok := o.Value.(*ssa.Global)
+	return ok && known.NeverReady(global.Object())
+}
+
+// NeverReady reports whether a receive from o surely waits forever.
+func (m *Model) NeverReady(o *trace.Object) bool {
+	return !m.ReleasedUnseen(o) && All(m.Lineage(o), func(ancestor *trace.Object) bool {
 		return len(ancestor.Origins().Senders())+len(ancestor.Origins().Closers()) == 0
 	})
 }
@@ -103,20 +111,34 @@ func (m *Model) Notices(op *trace.Op) *trace.Object {
 		return op.Object
 	case op.Kind != trace.Branch:
 		return nil
-	case op.Test.Context() != nil && !op.Test.IsZero():
-		return op.Test.Context()
-	case op.Test.Receive() != nil && op.Test.IsZero():
-		return op.Test.Receive().Object
+	case op.Cond.Context() != nil && !op.Cond.IsZero():
+		return op.Cond.Context()
+	case op.Cond.Receive() != nil && op.Cond.IsZero():
+		return op.Cond.Receive().Object
 	}
 	return nil
 }
 
-// RunsUntil returns the context or stop channel that ends a library call, or nil.
+// RunsUntil returns the context, stop channel or receiver whose end makes a library call return, or nil.
 func (m *Model) RunsUntil(op *trace.Op) *trace.Object {
-	if op.Kind == trace.Call && op.Summary().Until {
+	if op.Kind != trace.Call || op.Summary().Blocks == nil || !op.Summary().Blocks.Serves {
+		return nil
+	}
+	if op.Summary().Blocks.Bound {
 		return m.SignalArg(op)
 	}
-	return nil
+	return op.Object
+}
+
+// stoppedCall returns the blocking library call whose last result op finds to say that its receiver has been stopped, or nil.
+func stoppedCall(op *trace.Op) *trace.Op {
+	if op.Kind != trace.Branch || op.Cond.IsZero() || op.Cond.Subject().Call() == nil || !code.IsBool(op.Cond.Subject().Type()) {
+		return nil
+	}
+	subject := op.Cond.Subject()
+	return op.Thread.Find(func(call *trace.Op) bool {
+		return call.Kind == trace.Call && call.Frame == subject.Frame && call.Instr == subject.Call() && call.Summary().Blocks != nil
+	})
 }
 
 // SignalArg returns the first context or stop channel that op passes, or nil.
@@ -129,31 +151,64 @@ func (m *Model) SignalArg(op *trace.Op) *trace.Object {
 	return nil
 }
 
-// Enders returns the operations through which a thread ends, if it cannot end by itself.
-// Each one finds a signal, and Signal returns that.
-func (m *Model) Enders(t *trace.Thread) []*trace.Op {
-	ends := func(op *trace.Op) bool { return m.Signal(op) != nil }
-	unsignalled := trace.Path{Thread: t, Avoid: ends}
-	if t.Has(trace.OfKind(trace.Hidden)) || unsignalled.Ends() {
-		return nil
-	}
-	return unsignalled.All(ends)
+// An Exit is a way in which a goroutine ends: its thread finds at Op that Signal has ended.
+type Exit struct {
+	Op *trace.Op
+	// Signal is a channel, a context, or a library's object with Stops. It is nil for a library call that nothing ends.
+	Signal *trace.Object
+	Stops  []string
 }
 
-// Signal returns what op Notices or RunsUntil, or nil.
+// ExitAt returns the way out that op is, if it is one.
+func (m *Model) ExitAt(op *trace.Op) (Exit, bool) {
+	if call := stoppedCall(op); call != nil {
+		return Exit{op, call.Object, call.Summary().Blocks.Stops}, call.Object != nil
+	}
+	if blocks := op.Summary().Blocks; op.Kind == trace.Call && blocks != nil && blocks.Serves {
+		return Exit{op, m.RunsUntil(op), blocks.Stops}, true
+	}
+	// A stop request is a value that nobody looks at.
+	if op.Kind == trace.Recv && op.Select != nil && op.Received() == nil && !m.IsSignal(op.Object) && !code.IsClock(op.Object.Type()) &&
+		len(op.Select.Loops()) > 0 && !(trace.Path{From: op}).Reaches(op.Select) {
+		return Exit{Op: op, Signal: op.Object}, true
+	}
+	return Exit{Op: op, Signal: m.Notices(op)}, m.Notices(op) != nil
+}
+
+// Exits returns the ways in which a thread ends, and whether it can also end by itself. One that has neither never ends.
+func (m *Model) Exits(t *trace.Thread) (exits []Exit, endsByItself bool) {
+	isExit := func(op *trace.Op) bool {
+		_, ok := m.ExitAt(op)
+		return ok
+	}
+	unsignalled := trace.Path{Thread: t, Avoid: isExit}
+	if unsignalled.Meets(func(op *trace.Op) bool { return op.Kind == trace.Exit || op.Hides() }) {
+		return nil, true
+	}
+	// One wait for a signal may only lead on to another, as that for a start does.
+	for _, op := range Filter(t.Ops, isExit) {
+		if (trace.Path{From: op}).Ends() {
+			exit, _ := m.ExitAt(op)
+			exits = append(exits, exit)
+		}
+	}
+	return exits, false
+}
+
+// Signal returns the context or channel that op Notices, or that it RunsUntil; or nil.
 func (m *Model) Signal(op *trace.Op) *trace.Object {
-	if until := m.RunsUntil(op); until != nil {
+	if until := m.RunsUntil(op); until != nil && op.Summary().Blocks.Bound {
 		return until
 	}
 	return m.Notices(op)
 }
 
-// ReportsEnd reports whether a function that op runs in asks for the error of a context related to signal.
+// ReportsEnd reports whether a function that op runs in goes on to ask for the error of a context related to signal.
 func (m *Model) ReportsEnd(op *trace.Op, signal *trace.Object) bool {
-	for f := range op.Sites() {
+	for f, site := range op.Sites() {
 		for instr := range code.Instrs(f.Func) {
 			call, ok := instr.(*ssa.Call)
-			if ok && m.Code.Summary(call.Common()).Effect == known.ContextErr && m.Related(f.Resolve(code.Args(call.Common())[0]), signal) {
+			if ok && (!code.Dominates(call, site) || m.Code.Shape(f.Func).LoopOf(call.Block()) != nil) && m.Code.Summary(call.Common()).Effect == known.ContextErr && m.Related(f.Resolve(code.Args(call.Common())[0]), signal) {
 				return true
 			}
 		}
@@ -161,16 +216,64 @@ func (m *Model) ReportsEnd(op *trace.Op, signal *trace.Object) bool {
 	return false
 }
 
-// CanFireBefore reports whether signal can be closed or cancelled while op has yet to complete.
-func (m *Model) CanFireBefore(signal *trace.Object, op *trace.Op) bool {
-	return m.FiresUnseen(signal) || slices.ContainsFunc(m.Firers(signal), func(firer *trace.Op) bool {
-		switch {
-		case firer.Kind == trace.Send:
-			return false
-		case firer.Thread == op.Thread:
-			return (trace.Path{From: firer, Keep: op.Object}).Reaches(op)
+// ReleasesOf returns the operations that open a way out of a goroutine, and whether there may be others.
+func (m *Model) ReleasesOf(exit Exit) (releases []*trace.Op, unseen bool) {
+	if exit.Signal == nil || exit.Stops != nil {
+		return nil, true
+	}
+	return Filter(m.Releases(exit.Signal), func(release *trace.Op) bool {
+		return (release.Kind != trace.Send || exit.Op.Kind == trace.Recv) && !m.isOnStranger(release, exit.Signal)
+	}), m.ReleasedUnseen(exit.Signal)
+}
+
+// isOnStranger reports whether op is in a method that unseen code calls, on a value that cannot be the private part in which signal is.
+func (m *Model) isOnStranger(op *trace.Op, signal *trace.Object) bool {
+	part := signal.Owner
+	return part != nil && op.Object.Owner != nil && op.Object.Owner == op.Thread.Root().Frame.Receiver() && op.Object.Owner != part &&
+		m.IsPrivate(part, m.methodsGiving(part.Type(), signal))
+}
+
+// SeesAll reports whether every instruction that may use a channel or group is in some thread.
+func (m *Model) SeesAll(o *trace.Object) bool {
+	return !o.Origins().Exposed(flow.Any) && All(o.Origins().Users(), func(user ssa.Instruction) bool { return len(m.indexed().byInstr[user]) > 0 })
+}
+
+// IsStream reports whether a channel comes from another package, which closes it after its values.
+func (m *Model) IsStream(ch *trace.Object) bool {
+	sources := ch.Sources()
+	return len(sources) == 1 && len(ch.Origins()) == 1 && sources[0].Call() != nil && m.Code.Summary(sources[0].Call().Common()).Stream
+}
+
+// ClockStop returns where the timer or ticker of recv is stopped for good, or handed out to be, outside the goroutine that receives.
+func (m *Model) ClockStop(recv *trace.Op) token.Pos {
+	clock, path := cmp.Or(recv.Object.Owner, m.Source(recv.Object)), m.Flow.Handle("Stop")
+	var fate *flow.Fate
+	switch {
+	case !known.HasMethod(clock.Type(), "Stop"):
+		return token.NoPos
+	case clock.Field != nil:
+		fate = m.Flow.Kept(clock.Field, path)
+	case clock.Call() != nil && clock.Frame.Thread != recv.Thread:
+		fate = m.Flow.Follow(clock.Value, path)
+	default:
+		return token.NoPos
+	}
+	if len(fate.Returns) > 0 {
+		return fate.Returns[0].Instr.Pos()
+	}
+	for _, stop := range fate.Stops {
+		isReset := slices.ContainsFunc(fate.Calls, func(call ssa.CallInstruction) bool {
+			return code.CalleeName(call) == "Reset" && call.Parent() == stop.Parent()
+		})
+		if !recv.Thread.Runs(stop.Parent()) && !isReset {
+			return stop.Pos()
 		}
-		isCopy := op.Thread.Has(firer.IsCopy) && firer.Thread.Root() != op.Thread.Root()
-		return !isCopy && !firer.AlwaysAfter(m.Joins(op))
-	})
+	}
+	return token.NoPos
+}
+
+// FiresByItself reports whether there is reason to think that something out of sight gives a signal.
+// That is less than ReleasedUnseen for the inside of an imported wrapper that this package fires.
+func (m *Model) FiresByItself(signal *trace.Object) bool {
+	return m.ReleasedUnseen(signal) && (known.IsContext(signal.Type()) || !m.isForeign(signal) || len(m.Releases(signal)) == 0)
 }

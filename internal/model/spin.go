@@ -55,12 +55,14 @@ func (m *Model) LeavesOnceReady(arm *trace.Op, keep *trace.Object) bool {
 func (m *Model) EndsOnNextTick(recv *trace.Op) bool {
 	notes := (trace.Path{From: recv, Avoid: recv.Select.Is}).All(trace.OfKind(trace.Store))
 	leavesOnNote := func(exit *trace.Op) bool {
-		if !exit.DependsOn(trace.Counter|trace.State) || exit.Frame != recv.Frame || (trace.Path{From: exit}).Reaches(recv.Select) {
+		if !exit.DependsOn(trace.Counter|trace.State|trace.History) || exit.Frame != recv.Frame || (trace.Path{From: exit}).Reaches(recv.Select) {
 			return false
 		}
-		return advances(exit, recv) || slices.ContainsFunc(notes, func(note *trace.Op) bool { return m.IsTested(note, exit) })
+		return advances(exit, recv) || slices.ContainsFunc(notes, func(note *trace.Op) bool {
+			return slices.ContainsFunc(exit.Cond.Reads(), func(read *trace.Object) bool { return SameVariable(note.Object, read) })
+		})
 	}
-	return slices.ContainsFunc(recv.Rivals(), func(tick *trace.Op) bool {
+	return slices.ContainsFunc(recv.OtherCases(), func(tick *trace.Op) bool {
 		return tick.Kind == trace.Recv && code.IsClock(tick.Object.Type()) && (trace.Path{From: tick, Avoid: recv.Select.Is}).Meets(leavesOnNote)
 	})
 }
@@ -78,7 +80,7 @@ func isSwitchedOff(recv *trace.Op) bool {
 	isReplaced := slices.ContainsFunc(recv.Object.Writes().Later, func(write code.Write) bool {
 		return slices.ContainsFunc(recv.Object.Origins().Closers(), func(closer ssa.Instruction) bool { return closer.Parent() == write.Instr.Parent() })
 	})
-	if isReplaced && recv.Object.Field != nil {
+	if isReplaced && recv.Object.Field != nil || recv.Thread.Has(trace.Does(trace.Store, recv.Object)) && recv.Object.Field != nil {
 		return true
 	}
 	phi, ok := recv.Channel().(*ssa.Phi)
@@ -93,9 +95,9 @@ func (m *Model) contradicts(op, recv *trace.Op) bool {
 	if op.Kind != trace.Branch {
 		return false
 	}
-	subject, number, equal := op.Test.Finds()
-	if op.Test.Receive() == recv {
-		return !op.Test.IsZero()
+	subject, number, equal := op.Cond.Finds()
+	if op.Cond.Receive() == recv {
+		return !op.Cond.IsZero()
 	}
 	// What comes from a closed channel is zero, and so are its fields.
 	received := recv.Received()
@@ -124,22 +126,22 @@ func (m *Model) mayChange(exit, recv *trace.Op, round []*trace.Op) bool {
 	if exit.Kind != trace.Branch {
 		return exit.Select != nil
 	}
-	if exit.Test.Decided() {
+	if exit.Cond.Decided() {
 		return true
 	}
-	basis := exit.Test.Basis()
+	basis := exit.Cond.Basis()
 	if basis&(trace.Outcome|trace.Failure|trace.Ending|trace.Message) != 0 {
 		return true
 	}
-	if basis&trace.Counter != 0 || basis&trace.State != 0 && len(exit.Test.Reads()) == 0 {
+	if basis&(trace.Counter|trace.History) != 0 {
 		return advances(exit, recv)
 	}
-	return slices.ContainsFunc(exit.Test.Reads(), func(read *trace.Object) bool {
+	return slices.ContainsFunc(exit.Cond.Reads(), func(read *trace.Object) bool {
 		changedElsewhere := read.Field != nil || read.Writes().Aliased || slices.ContainsFunc(read.Writes().Later, func(write code.Write) bool {
 			return write.Instr.Parent() != read.Value.Parent() && !recv.Thread.Runs(write.Instr.Parent())
 		})
 		return changedElsewhere || slices.ContainsFunc(round, func(op *trace.Op) bool {
-			return op.Kind == trace.Store && op.Object.Holds(read) || op.Kind == trace.Call
+			return trace.IsWrite(op) && op.Object.Holds(read) || op.Kind == trace.Call
 		})
 	})
 }

@@ -3,58 +3,77 @@ package model
 import (
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // A Stranding shows how a send is left without a receiver.
 type Stranding struct {
 	Send *trace.Op
-	// Readers are all the receives from the channel, and Departures say how each of their threads stops reading.
-	Readers    []*trace.Op
-	Departures []Departure
-	Sends      Count
-	Capacity   Count
+	// Readers are all the receives from the channel, and Exits say how each of their threads stops reading.
+	Readers  []*trace.Op
+	Exits    []ReaderExit
+	Sends    Count
+	Capacity Count
 }
 
-// Stranded returns how send can find its channel full and nobody left to read it, or nil.
+var (
+	hasRoom     = verdict.Safe.Reason("has-room", "the buffer of {name}, and the receives that are certain, take every value")
+	readsItself = verdict.Unjudged.Reason("reads-it-itself", "{who} both sends on {name} and receives from it")
+	unknownRoom = verdict.Unjudged.Reason("unknown-buffer", "the size of the buffer of {name} is not known")
+)
+
+// Stranded returns how send can find its channel full and nobody left to read it, or else the reason why not.
 // It is in the model because a send that is stranded must not also be reported as something else.
-func (m *Model) Stranded(send *trace.Op) *Stranding {
+func (m *Model) Stranded(send *trace.Op) (*Stranding, Evidence) {
 	ch := send.Object
 	if ch.Origins().Exposed(flow.Receive) {
-		return nil
+		return nil, Evidence{Escapes, send}
 	}
 	s := &Stranding{Send: send, Readers: m.Distinct(send, trace.Recv), Capacity: m.Capacity(ch)}
-	if s.Capacity.Unbounded || slices.Contains(ThreadsOf(s.Readers), send.Thread) {
-		return nil
-	}
-	// A reader may be in code that was not laid out, and a callback may never be called.
-	if len(s.Readers) == 0 && (len(ch.Origins().Receivers()) > 0 || send.Thread.IsCallback()) {
-		return nil
+	switch {
+	case s.Capacity.Unbounded:
+		return nil, Evidence{unknownRoom, send}
+	case slices.Contains(ThreadsOf(s.Readers), send.Thread):
+		return nil, Evidence{readsItself, send}
+	case len(s.Readers) == 0 && len(ch.Origins().Receivers()) > 0 && !m.areAllElsewhere(ch): // in code that is not laid out
+		return nil, Evidence{Escapes, send}
+	case len(s.Readers) == 0 && send.Thread.IsCallback():
+		return nil, Evidence{inCallback, send}
 	}
 	s.Sends = m.sendsUpTo(s)
 	room := s.room()
 	if !s.Sends.Exceeds(room) {
-		return nil
+		return nil, Evidence{hasRoom, send}
 	}
 	joins := m.Joins(send)
 	for _, reader := range ThreadsOf(s.Readers) {
-		departure, ok := m.departure(s, reader, joins)
-		if !ok {
-			return nil
+		exit, why := m.readerExit(s, reader, joins)
+		if why.Found() {
+			return nil, why
 		}
-		s.Departures = append(s.Departures, departure)
-		if departure.Done > 0 && m.Multiple(reader, ch) && departure.Turn.Kind != trace.Branch {
-			return nil // one reader for each sender, perhaps
+		s.Exits = append(s.Exits, exit)
+		if exit.Done > 0 && m.Multiple(reader, ch) && exit.Branch.Kind != trace.Branch {
+			return nil, Evidence{hasRoom, send} // one reader for each sender, perhaps
 		}
-		if isCalledAgain := send.Thread.Role == trace.Entry && ch.Field != nil; !isCalledAgain || !DiesSilently(departure.Turn) {
-			room = room.Plus(Count{N: int64(departure.Done)})
+		if isCalledAgain := send.Thread.Role == trace.Entry && ch.Field != nil; !isCalledAgain || !DiesSilently(exit.Branch) {
+			room = room.Plus(Count{N: int64(exit.Done)})
 		}
 	}
 	if !s.Sends.Exceeds(room) {
-		return nil
+		return nil, Evidence{hasRoom, send}
 	}
-	return s
+	return s, Evidence{}
+}
+
+// areAllElsewhere reports whether ch is one particular channel, and every receive that may be from it is seen to be from others.
+func (m *Model) areAllElsewhere(ch *trace.Object) bool {
+	return ch.Maker() != nil && All(ch.Origins().Receivers(), func(recv ssa.Instruction) bool {
+		return len(m.indexed().byInstr[recv]) > 0 && !slices.ContainsFunc(slices.Collect(ch.Maker().Root().Family()), func(t *trace.Thread) bool { return t.Has((*trace.Op).Hides) })
+	})
 }
 
 // room returns the capacity, less any part that follows the number of readers, which says nothing of the number of values.
@@ -73,7 +92,7 @@ func (s *Stranding) room() Count {
 // sendsUpTo returns how many values can be on their way at once, up to and including that of s.Send.
 func (m *Model) sendsUpTo(s *Stranding) Count {
 	send, ch := s.Send, s.Send.Object
-	if ch.IsVague() {
+	if ch.IsDetached() {
 		return Count{N: 1}
 	}
 	scope := send.Thread.Root()
@@ -100,10 +119,10 @@ func (m *Model) sendsUpTo(s *Stranding) Count {
 // jobsOf returns how many jobs there are, if send answers each job of a range over a local channel once.
 func (m *Model) jobsOf(send *trace.Op) (Count, bool) {
 	for _, cond := range send.Conditions() {
-		if !cond.DependsOn(trace.Ending) || cond.Test.Receive() == nil || cond.Test.IsZero() {
+		if !cond.DependsOn(trace.Ending) || cond.Cond.Receive() == nil || cond.Cond.IsZero() {
 			continue
 		}
-		take := cond.Test.Receive()
+		take := cond.Cond.Receive()
 		jobs, offers := take.Object, m.On(take.Object, trace.Send)
 		areInSight := jobs.Maker() != nil && !jobs.Origins().Exposed(flow.Fire) && len(offers) > 0 &&
 			All(offers, func(offer *trace.Op) bool { return offer.Object == jobs })
@@ -118,7 +137,7 @@ func (m *Model) jobsOf(send *trace.Op) (Count, bool) {
 // With a buffer, a loop that looks for the last answer before it asks again is taken to ask only once.
 func (m *Model) makesRoom(op *trace.Op, s *Stranding) bool {
 	isRead := func(op *trace.Op) bool { return slices.Contains(s.Readers, op) }
-	if isRead(op) || !s.Capacity.IsZero() && slices.ContainsFunc(op.Arms, isRead) {
+	if isRead(op) || !s.Capacity.IsZero() && slices.ContainsFunc(op.Cases, isRead) {
 		return true
 	}
 	if op.Kind != trace.Recv || op.Thread != s.Send.Thread {

@@ -15,7 +15,7 @@ func (m *Model) summarise(fn *ssa.Function) known.Summary {
 	for i, param := range fn.Params {
 		if named := known.Named(param.Type()); named != nil && named.Obj().Pkg() != nil {
 			stops := known.HandleStops(named.Obj().Pkg().Path(), named.Obj().Name())
-			if stops != nil && !m.Follow(param, stops).Released() {
+			if stops != nil && m.isBorrowed(m.Flow.Follow(param, m.Flow.Handle(stops...))) {
 				summary.Borrows = append(summary.Borrows, i)
 			}
 		}
@@ -48,10 +48,7 @@ func (m *Model) closesResult(fn *ssa.Function) bool {
 	return false
 }
 
-// Stream returns what a summary says of a channel that comes from another package.
-func (m *Model) Stream(ch *trace.Object) known.Stream {
-	if sources := ch.Sources(); len(sources) == 1 && len(ch.Origins()) == 1 && sources[0].Call() != nil {
-		return m.Code.Summary(sources[0].Call().Common()).Result
-	}
-	return known.Stream{}
+// isBorrowed reports whether a handle is at most used, or put where nothing can stop it.
+func (m *Model) isBorrowed(fate *flow.Fate) bool {
+	return len(m.custodyOf(&Work{Handles: []Handle{{Fate: fate}}}).releases) == 0
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"go/ast"
 	"go/token"
-	"go/types"
 	"slices"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
@@ -105,6 +104,9 @@ func (m *Model) Start(pos token.Pos) token.Pos {
 
 // Operand returns the expression for the object on which op acts, or nil.
 func (m *Model) Operand(op *trace.Op) ast.Expr {
+	if op.IsForeign() {
+		return nil
+	}
 	switch node := unwrapCall(m.Syntax(op)).(type) {
 	case *ast.SendStmt:
 		return node.Chan
@@ -140,12 +142,6 @@ func (m *Model) callOperand(op *trace.Op, call *ast.CallExpr) ast.Expr {
 		return call.Fun
 	case op.Kind == trace.Make:
 		return m.AssignedTo(call)
-	case op.Call() != nil && (op.Kind == trace.Send || op.Kind == trace.Close):
-		// The receiver is among the arguments of the instruction, but not of the syntax.
-		args := op.Args()
-		if i := slices.Index(args, op.Object) - (len(args) - len(call.Args)); i >= 0 && i < len(call.Args) {
-			return call.Args[i]
-		}
 	case !isMethod && len(call.Args) > 0:
 		return call.Args[0]
 	}
@@ -175,76 +171,4 @@ func (m *Model) AssignedTo(expr ast.Expr) ast.Expr {
 		return parent.Key
 	}
 	return nil
-}
-
-// Name returns the user's words for the object on which op acts.
-func (m *Model) Name(op *trace.Op) string {
-	if operand := m.Operand(op); operand != nil {
-		if address, ok := operand.(*ast.UnaryExpr); ok && address.Op == token.AND {
-			operand = address.X
-		}
-		return types.ExprString(operand)
-	}
-	if op.Object != nil && op.Object.Field != nil {
-		return op.Object.Field.Name()
-	}
-	return "the channel"
-}
-
-// CallName returns the user's words for the function that the call at pos calls.
-func (m *Model) CallName(pos token.Pos) string {
-	if call, ok := unwrapCall(m.SyntaxAt(pos)).(*ast.CallExpr); ok {
-		if _, isLiteral := call.Fun.(*ast.FuncLit); !isLiteral {
-			return types.ExprString(call.Fun)
-		}
-	}
-	return "the function"
-}
-
-// Who returns the name of the function that op is in, or of the goroutine if that has none.
-func (m *Model) Who(op *trace.Op) string {
-	for f := range op.Sites() {
-		if f.Thread == op.Thread && f.Func.Parent() == nil && !code.IsWrapper(f.Func) {
-			return f.Func.Name()
-		}
-	}
-	return m.ThreadName(op.Thread)
-}
-
-// ThreadName returns the name of the function that a thread runs, or says where it is.
-func (m *Model) ThreadName(t *trace.Thread) string {
-	switch {
-	case t.Frame == nil:
-		return m.CallName(t.Spawn.Pos())
-	case t.Frame.Func.Parent() == nil && t.Frame.Func.Object() != nil:
-		return t.Frame.Func.Object().Name()
-	case t.Role == trace.Goroutine:
-		return "the goroutine in " + code.Outermost(t.Frame.Func).Name()
-	}
-	return "the callback in " + code.Outermost(t.Frame.Func).Name()
-}
-
-// Reason returns why a thread takes a turn, as words that follow a verb, with a leading space.
-func (m *Model) Reason(turn *trace.Op) string {
-	switch {
-	case turn.Kind == trace.Recv && code.IsClock(turn.Object.Type()):
-		return " on timeout"
-	case turn.Kind == trace.Recv && turn.Select != nil:
-		return " on " + m.Name(turn)
-	case turn.Kind != trace.Branch:
-		return ""
-	case turn.Test.Basis()&trace.Failure != 0 && !turn.Test.IsZero():
-		return " on an error"
-	}
-	return " early"
-}
-
-// ChannelName returns the name of the variable or field that a channel is made for, or "".
-func (m *Model) ChannelName(ch *trace.Object) string {
-	for _, source := range ch.Sources() {
-		if call, ok := m.SyntaxAt(source.Value.Pos()).(*ast.CallExpr); ok && m.AssignedTo(call) != nil {
-			return types.ExprString(m.AssignedTo(call))
-		}
-	}
-	return ""
 }

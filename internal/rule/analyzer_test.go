@@ -36,12 +36,12 @@ package toy
 }
 
 func TestAFailureIsAnErrorThatNamesThePackage(t *testing.T) {
-	tests := map[string]func(*analysis.Pass) ([]report.Finding, error){
-		"internal error in package example.com/p: panic: boom\ngoroutine ": func(*analysis.Pass) ([]report.Finding, error) {
+	tests := map[string]func(*analysis.Pass) (report.Judgement, error){
+		"internal error in package example.com/p: panic: boom\ngoroutine ": func(*analysis.Pass) (report.Judgement, error) {
 			panic("boom")
 		},
-		"internal error in package example.com/p: no model": func(*analysis.Pass) ([]report.Finding, error) {
-			return nil, errors.New("no model")
+		"internal error in package example.com/p: no model": func(*analysis.Pass) (report.Judgement, error) {
+			return report.Judgement{}, errors.New("no model")
 		},
 	}
 	for want, find := range tests {

@@ -3,7 +3,7 @@ package rule
 
 import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // A Rule finds one kind of lifecycle bug.
@@ -11,7 +11,6 @@ type Rule struct {
 	Name string
 	// Source is the text of the rule's doc.go, whose package comment is its page.
 	Source string
-	// Check may return several findings for one position. One of them is
-	// reported: the first, with default findings before strict ones.
-	Check func(*model.Model) []report.Finding
+	// Check may return several verdicts for one position. The first of the gravest counts.
+	Check func(*model.Model) []verdict.Verdict
 }

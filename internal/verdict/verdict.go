@@ -8,6 +8,7 @@ import (
 )
 
 // A Verdict is a rule's decision on one operation: a finding, or the reason for its silence.
+// The zero Verdict says that the rule has nothing to do with the operation.
 type Verdict struct {
 	Pos    token.Pos
 	Reason Reason
@@ -55,4 +56,15 @@ type Fix struct {
 func (f *Fix) IsSafe() bool { return f.Assumption == "" }
 
 // IsFinding reports whether the verdict is reported, by default or with -strict.
-func (v Verdict) IsFinding() bool { return v.Reason.Level <= Strict }
+func (v Verdict) IsFinding() bool { return v.Reason.Name != "" && v.Reason.Level <= Strict }
+
+// Gravest returns the first verdict of the lowest level. It passes over those that have no reason.
+func Gravest(verdicts ...Verdict) Verdict {
+	var gravest Verdict
+	for _, v := range verdicts {
+		if v.Reason.Name != "" && (gravest.Reason.Name == "" || v.Reason.Level < gravest.Reason.Level) {
+			gravest = v
+		}
+	}
+	return gravest
+}

@@ -5,81 +5,95 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
-	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
 )
 
+var needsClose = verdict.Strict.Reason("needs-supplier-to-close", "it needs whoever supplies {name} to close it")
+
 // afterClose reports a loop that takes the zero values of a closed channel for messages.
-func afterClose(m *model.Model, recv *trace.Op) *report.Finding {
-	if code.IsClock(recv.Object.Type()) || !m.Spins(recv) {
-		return nil
+func afterClose(m *model.Model, recv *trace.Op) verdict.Verdict {
+	if !m.Spins(recv) {
+		return m.Spare(leavesOrWaits, recv)
 	}
-	closer, gets, strict := closing(m, recv)
-	if !gets || hasReadyExit(m, recv, closer) {
-		return nil
+	closer, isClosed := closing(m, recv)
+	if !isClosed && !isSupplied(m, recv.Object) {
+		return m.Spare(neverReady, recv)
+	}
+	if other := readyExit(m, recv, closer); other != nil {
+		return m.Spare(otherCaseEnds, other)
 	}
 	name := m.Name(recv)
-	return &report.Finding{
+	v := verdict.Verdict{
 		Pos:     m.At(recv),
+		Reason:  spins,
+		Harm:    verdict.Spin,
 		Message: fmt.Sprintf("loop spins once %s is closed: it goes round again on every zero value", name),
-		Steps:   []report.Step{m.Step(closer, name+" is closed here")},
+		Steps:   []verdict.Step{m.Step(closer, name+" is closed here")},
 		Advice:  "test the receive's ok result, and then leave the loop or set the channel to nil",
 		Fix:     fixClosed(m, recv),
-		Strict:  strict,
 	}
+	if closer == nil {
+		v.Steps = []verdict.Step{m.Step(recv.Choice(), "this no longer waits once the other side has closed "+name)}
+	}
+	if recv.IsForeign() {
+		v.Message = fmt.Sprintf("%s spins once %s is closed: its loop goes round again on every zero value", m.CallName(recv.Pos()), name)
+		v.Advice = "leave " + name + " open, or have " + m.CallName(recv.Pos()) + " test the receive's ok result"
+	}
+	if !isClosed {
+		return m.Demote(v, model.Evidence{Reason: needsClose, At: recv})
+	}
+	return v
 }
 
 // closing reports whether recv's channel gets closed while its loop runs, and by what if that is in sight.
-func closing(m *model.Model, recv *trace.Op) (closer *trace.Op, gets, strict bool) {
+func closing(m *model.Model, recv *trace.Op) (closer *trace.Op, isClosed bool) {
 	ch := recv.Object
-	for _, closer := range m.On(ch, trace.Close) {
-		if closer.Thread != recv.Thread && !closer.AlwaysAfter(m.Joins(recv)) || (trace.Path{From: closer, Keep: ch}).Reaches(recv) {
-			return closer, true, false
-		}
-	}
-	if m.Stream(ch).Closed || recv.TestsOK() && m.FiresUnseen(ch) {
-		return nil, true, false
+	if closer := model.First(m.On(ch, trace.Close), func(closer *trace.Op) bool { return !m.Precedes(recv, closer).Found() }); closer != nil {
+		return closer, true
 	}
 	if ch.Field != nil && known.ClosedBy(ch.Field) != "" {
 		return closedByOwner(m, recv)
 	}
-	// Whoever supplies a channel may close it, and one that is opened with a context usually ends that way.
-	isSupplied := ch.Field != nil && m.Flow.Public(ch.Field) && ch.Field.Pkg() == m.Code.Types
-	isStream := slices.ContainsFunc(ch.Sources(), func(source *trace.Object) bool {
+	return nil, m.IsStream(ch) || recv.TestsOK() && m.ReleasedUnseen(ch)
+}
+
+// isSupplied reports whether a channel is in an exported field, or is opened with a context, as those that get closed usually are.
+func isSupplied(m *model.Model, ch *trace.Object) bool {
+	return ch.Field != nil && m.Flow.Public(ch.Field) && ch.Field.Pkg() == m.Code.Types || slices.ContainsFunc(ch.Sources(), func(source *trace.Object) bool {
 		return source.Call() != nil && slices.ContainsFunc(source.Call().Call.Args, func(arg ssa.Value) bool { return known.IsContext(arg.Type()) })
 	})
-	return nil, isSupplied || isStream, true
 }
 
 // closedByOwner is closing for a channel that a library closes when its owner is closed.
-func closedByOwner(m *model.Model, recv *trace.Op) (closer *trace.Op, gets, strict bool) {
+func closedByOwner(m *model.Model, recv *trace.Op) (closer *trace.Op, isClosed bool) {
 	closes := func(call *trace.Op) bool {
-		return call.Kind == trace.Call && model.SameVariable(call.Object, recv.Object.Owner) &&
+		return call.Kind == trace.Call && call.Callee() != nil && model.SameVariable(call.Object, recv.Object.Owner) &&
 			call.Callee().Name() == known.ClosedBy(recv.Object.Field) && !recv.Thread.Runs(call.Frame.Func)
 	}
 	// The copy in the loop's own starter shows best what else it fires.
-	threads := slices.Concat([]*trace.Thread{cmp.Or(recv.Thread.Parent(), recv.Thread)}, m.Threads(), m.Stoppers(model.ThreadOwner(recv.Thread)))
+	threads := slices.Concat([]*trace.Thread{cmp.Or(recv.Thread.Parent(), recv.Thread)}, m.Threads(), m.Stops(model.ThreadOwner(recv.Thread)))
 	for _, t := range threads {
 		if call := t.Find(closes); call != nil {
-			return call, true, false
+			return call, true
 		}
 	}
-	return nil, false, false
+	return nil, false
 }
 
-// hasReadyExit reports whether another arm leaves the loop on a channel that is ready by the time of the close, or just after.
-func hasReadyExit(m *model.Model, recv, closer *trace.Op) bool {
-	return closer != nil && slices.ContainsFunc(recv.Rivals(), func(rival *trace.Op) bool {
-		if !m.LeavesOnceReady(rival, recv.Object) {
+// readyExit returns another case that leaves the loop, on a channel that is ready by the time of the close or just after; or nil.
+func readyExit(m *model.Model, recv, closer *trace.Op) *trace.Op {
+	return model.First(recv.OtherCases(), func(other *trace.Op) bool {
+		if closer == nil || !m.LeavesOnceReady(other, recv.Object) {
 			return false
 		}
-		isSibling := closer.Kind == trace.Call && rival.Object.Owner == recv.Object.Owner && known.ClosedBy(rival.Object.Field) != ""
-		return isSibling || firesToo(m, closer, rival.Object, recv.Thread)
+		isSibling := closer.Kind == trace.Call && other.Object.Owner == recv.Object.Owner && known.ClosedBy(other.Object.Field) != ""
+		return isSibling || firesToo(m, closer, other.Object, recv.Thread)
 	})
 }
 
@@ -87,7 +101,7 @@ func hasReadyExit(m *model.Model, recv, closer *trace.Op) bool {
 // the closer fires that signal as well, or has waited for it.
 func firesToo(m *model.Model, closer *trace.Op, signal *trace.Object, loop *trace.Thread) bool {
 	fires := func(op *trace.Op) bool {
-		if model.IsFiring(op) {
+		if model.IsRelease(op) {
 			return m.Ends(op.Object, signal)
 		}
 		awaited := m.Signal(op)
@@ -97,26 +111,4 @@ func firesToo(m *model.Model, closer *trace.Op, signal *trace.Object, loop *trac
 		return awaited != nil && (awaited == signal || m.Related(awaited, signal) || known.IsContext(awaited.Type()) && known.IsContext(signal.Type()))
 	}
 	return closer.AlwaysAfter(fires) || closer.Thread != loop && (trace.Path{From: closer}).Meets(fires)
-}
-
-// inCallee reports a channel that gets closed and is passed to a function of another package that then spins.
-func inCallee(m *model.Model, call *trace.Op) *report.Finding {
-	for _, param := range call.Summary().Spins {
-		for _, closer := range m.On(call.Args()[param], trace.Close) {
-			if closer.Thread == call.Thread && !(trace.Path{From: closer}).Reaches(call) {
-				continue
-			}
-			if stop := m.SignalArg(call); stop != nil && firesToo(m, closer, stop, call.Thread) {
-				continue
-			}
-			callee, name := m.CallName(call.Pos()), m.Name(closer)
-			return &report.Finding{
-				Pos:     m.At(call),
-				Message: fmt.Sprintf("%s spins once %s is closed: its loop goes round again on every zero value", callee, name),
-				Steps:   []report.Step{m.Step(closer, name+" is closed here")},
-				Advice:  "leave " + name + " open, or have " + callee + " test the receive's ok result",
-			}
-		}
-	}
-	return nil
 }

@@ -7,10 +7,12 @@ import (
 	"go/token"
 	"slices"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
 	"github.com/lifecyclelint/lifecyclelint/internal/rule"
 )
 
@@ -20,48 +22,78 @@ var source string
 // Rule is the donespin rule.
 var Rule = rule.Rule{Name: "donespin", Source: source, Check: check}
 
-func check(m *model.Model) []report.Finding {
-	findings := m.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding {
+var (
+	spins = verdict.Default.Reason("spins", "")
+
+	spinsUntilTick = verdict.Strict.Reason("spins-until-tick", "it matters only if the time to the next tick does")
+
+	leavesOrWaits = verdict.Safe.Reason("leaves-or-waits", "once {name} is ready, the loop ends, waits, or stops looking at it")
+	neverReady    = verdict.Safe.Reason("never-ready", "nothing closes {name} while the loop runs")
+	carriesTicks  = verdict.Unjudged.Reason("may-carry-ticks", "whoever supplies {name} may send on it, and never close it")
+	otherCaseEnds = verdict.Safe.Reason("other-case-ends-it", "{name} is ready by then too, and ends the loop")
+)
+
+func check(m *model.Model) []verdict.Verdict {
+	inLoop := model.Filter(m.Ops(trace.Recv), func(recv *trace.Op) bool { return len(recv.Loops()) > 0 && !code.IsClock(recv.Object.Type()) })
+	return m.Judge(inLoop, func(recv *trace.Op) verdict.Verdict {
 		if m.IsSignal(recv.Object) && recv.Received() == nil && recv.Select != nil {
 			return afterSignal(m, recv)
 		}
 		return afterClose(m, recv)
 	})
-	return append(findings, m.Judge(m.Ops(trace.Call), func(call *trace.Op) *report.Finding { return inCallee(m, call) })...)
 }
 
-// afterSignal reports a loop that goes round again after a Done arm.
-func afterSignal(m *model.Model, recv *trace.Op) *report.Finding {
-	if len(recv.Loops()) == 0 || m.NeverFires(recv.Object) || mayCarryTicks(m, recv.Object) {
-		return nil
+// afterSignal reports a loop that goes round again after a Done case.
+func afterSignal(m *model.Model, recv *trace.Op) verdict.Verdict {
+	if m.NeverReady(recv.Object) {
+		return m.Spare(neverReady, recv)
+	}
+	if mayCarryTicks(m, recv) {
+		return m.Spare(carriesTicks, recv)
 	}
 	name := m.Name(recv)
-	finding := &report.Finding{Pos: m.At(recv), Advice: "return from the arm, or break out of the loop with a label"}
+	v := verdict.Verdict{Pos: m.At(recv), Reason: spins, Harm: verdict.Spin, Advice: "return from the case, or break out of the loop with a label"}
 	if stray := strayBreak(m, recv); stray != nil && (trace.Path{From: recv, Keep: recv.Object, Avoid: leavesOn(m, recv)}).Reaches(recv.Select) {
-		finding.Message = fmt.Sprintf("loop goes on once %s is ready: break leaves only the select", name)
-		finding.Steps = []report.Step{{Pos: stray.Pos(), Text: "this break ends the select, not the loop"}}
-		finding.Fix = fixArm(m, recv)
-		return finding
+		v.Message = fmt.Sprintf("loop goes on once %s is ready: break leaves only the select", name)
+		v.Steps = []verdict.Step{{Pos: stray.Pos(), Text: "this break ends the select, not the loop"}}
+		v.Fix = fixArm(m, recv)
+		return v
 	}
 	if !m.Spins(recv) {
-		return nil
+		return m.Spare(leavesOrWaits, recv)
 	}
-	finding.Message = fmt.Sprintf("loop spins once %s is ready: the arm does not leave it", name)
-	finding.Steps = []report.Step{m.Step(recv.Select, "the loop comes back to this select, which no longer waits")}
-	finding.Strict = m.EndsOnNextTick(recv)
-	finding.Fix = fixArm(m, recv)
-	return finding
+	if other := firedCase(m, recv); other != nil {
+		return m.Spare(otherCaseEnds, other)
+	}
+	v.Message = fmt.Sprintf("loop spins once %s is ready: the case does not leave it", name)
+	v.Steps = []verdict.Step{m.Step(recv.Select, "the loop comes back to this select, which no longer waits")}
+	v.Fix = fixArm(m, recv)
+	if m.EndsOnNextTick(recv) {
+		return m.Demote(v, model.Evidence{Reason: spinsUntilTick})
+	}
+	return v
+}
+
+// firedCase returns another case that leaves the loop, and whose signal recv's case gives on each round; or nil.
+func firedCase(m *model.Model, recv *trace.Op) *trace.Op {
+	return model.First(recv.OtherCases(), func(other *trace.Op) bool {
+		fires := func(op *trace.Op) bool { return model.IsRelease(op) && m.Ends(op.Object, other.Object) }
+		return m.LeavesOnceReady(other, recv.Object) && !(trace.Path{From: recv, Avoid: fires}).Reaches(recv.Select)
+	})
 }
 
 // mayCarryTicks reports whether a channel of empty structs that others supply may be sent on, rather than closed.
-func mayCarryTicks(m *model.Model, ch *trace.Object) bool {
+// A tick would be there to make the loop do something; if it does, the channel's name breaks the tie.
+func mayCarryTicks(m *model.Model, recv *trace.Op) bool {
+	ch := recv.Object
 	if known.IsContext(ch.Type()) || len(m.On(ch, trace.Close)) > 0 {
 		return false
 	}
 	if model.All(ch.Sources(), func(source *trace.Object) bool { return known.IsContext(source.Type()) }) && len(ch.Sources()) > 0 {
 		return false
 	}
-	return !known.SignalWords.In(ch.Name())
+	hasOtherExit := slices.ContainsFunc(recv.OtherCases(), func(other *trace.Op) bool { return m.WaitsForSignal(other) && m.LeavesOnceReady(other, ch) })
+	return !known.SignalWords.In(ch.Name()) && (hasOtherExit || !recv.IsIdle())
 }
 
 // leavesOn matches the operations that look at the signal again, and so may end the loop after all.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -15,7 +15,7 @@ import (
 )
 
 // fixArm makes a Done arm leave its loop.
-func fixArm(m *model.Model, recv *trace.Op) *analysis.SuggestedFix {
+func fixArm(m *model.Model, recv *trace.Op) *verdict.Fix {
 	e := edit.New(m, recv.Pos())
 	arm, loop := e.Arm(recv), loopToLeave(m, e, recv)
 	if arm == nil || loop == nil {

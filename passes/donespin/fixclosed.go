@@ -5,7 +5,7 @@ import (
 	"go/token"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -14,7 +14,7 @@ import (
 )
 
 // fixClosed tests whether a channel is closed, and then leaves the loop or switches the arm off.
-func fixClosed(m *model.Model, recv *trace.Op) *analysis.SuggestedFix {
+func fixClosed(m *model.Model, recv *trace.Op) *verdict.Fix {
 	e := edit.New(m, recv.Pos())
 	arm := e.Arm(recv)
 	receive, _ := e.Statement(recv.Pos()).(*ast.AssignStmt)
@@ -46,7 +46,7 @@ func fixClosed(m *model.Model, recv *trace.Op) *analysis.SuggestedFix {
 }
 
 // fixTest mends "if !ok { continue }", or a break there that leaves only the select.
-func fixTest(e *edit.Editor, arm *ast.CommClause, receive *ast.AssignStmt, lines []string) *analysis.SuggestedFix {
+func fixTest(e *edit.Editor, arm *ast.CommClause, receive *ast.AssignStmt, lines []string) *verdict.Fix {
 	next := e.Next(receive)
 	if arm != nil && len(arm.Body) > 0 {
 		next = arm.Body[0]
@@ -68,7 +68,7 @@ func onClose(m *model.Model, e *edit.Editor, recv *trace.Op) []string {
 		})
 	}
 	// If no other arm brings work or cleans up, the loop is over.
-	if loop := loopToLeave(m, e, recv); loop != nil && model.All(recv.Rivals(), onlyLeaves) {
+	if loop := loopToLeave(m, e, recv); loop != nil && model.All(recv.OtherCases(), onlyLeaves) {
 		if exit := exitFrom(e, loop, true, ""); exit != "" {
 			return []string{exit}
 		}
@@ -100,8 +100,8 @@ func switchOff(m *model.Model, e *edit.Editor, recv *trace.Op) []string {
 	if home != body || len(e.Uses(e.Root(name))) > 1 {
 		return nil // others would see the nil
 	}
-	hasExit := slices.ContainsFunc(recv.Rivals(), func(rival *trace.Op) bool {
-		return m.WaitsForSignal(rival) && !m.NeverFires(rival.Object) && !(trace.Path{From: rival}).Reaches(recv.Select)
+	hasExit := slices.ContainsFunc(recv.OtherCases(), func(rival *trace.Op) bool {
+		return m.WaitsForSignal(rival) && !m.NeverReady(rival.Object) && !(trace.Path{From: rival}).Reaches(recv.Select)
 	})
 	if !hasExit {
 		return nil // the loop could be left waiting on nothing

@@ -5,7 +5,8 @@ import (
 	"go/ast"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
@@ -15,7 +16,7 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
-func (r *repeat) fix(m *model.Model) *analysis.SuggestedFix {
+func (r *repeat) fix(m *model.Model) *verdict.Fix {
 	if m.SoleMake(r.second.Object) == nil && !r.isPrivateField(m) && !r.isOwnLoop(m) {
 		return nil // there may be closes that cannot be seen
 	}
@@ -46,7 +47,7 @@ func (r *repeat) closes(m *model.Model) []*trace.Op {
 }
 
 // dropRedundant removes the closes that a deferred one follows at once.
-func (r *repeat) dropRedundant(m *model.Model) *analysis.SuggestedFix {
+func (r *repeat) dropRedundant(m *model.Model) *verdict.Fix {
 	e, deferred := edit.New(m, r.second.Pos()), r.second
 	if _, stmt := e.Call(deferred.Pos()); stmt == nil || !deferred.Deferred() || r.first.Instr == deferred.Instr {
 		return nil
@@ -60,7 +61,7 @@ func (r *repeat) dropRedundant(m *model.Model) *analysis.SuggestedFix {
 		if list, _ := e.Siblings(stmt); len(list) == 1 || !e.IsLast(stmt) {
 			return nil // something runs in between, or an empty block would be left
 		}
-		if (trace.Path{From: closing, Avoid: deferred.Is}).Meets(func(op *trace.Op) bool { return model.MayWait(op) || op.Kind == trace.Call }) {
+		if (trace.Path{From: closing, Avoid: deferred.Is}).Meets(func(op *trace.Op) bool { return op.Waits() || op.Kind == trace.Call }) {
 			return nil // another deferred call may need the channel closed first
 		}
 		e.Delete(stmt)
@@ -69,13 +70,13 @@ func (r *repeat) dropRedundant(m *model.Model) *analysis.SuggestedFix {
 }
 
 // testFlag returns early if the flag that the method sets is set already.
-func (r *repeat) testFlag(m *model.Model) *analysis.SuggestedFix {
+func (r *repeat) testFlag(m *model.Model) *verdict.Fix {
 	e, entry := edit.New(m, r.second.Pos()), r.second.Thread.Root()
-	set := untestedFlag(r.second)
+	set := untestedFlag(m, r.second)
 	if set == nil || r.first != r.second || len(r.closes(m)) > 1 || set.Frame != entry.Frame {
 		return nil
 	}
-	waitsUnlocked := func(op *trace.Op) bool { return model.MayWait(op) && model.SharedLock(set, op) == nil }
+	waitsUnlocked := func(op *trace.Op) bool { return op.Waits() && model.SharedLock(set, op) == nil }
 	if r.second.Thread == entry && (trace.Path{From: r.second}).Meets(waitsUnlocked) {
 		return nil // a second caller must wait too
 	}
@@ -152,7 +153,7 @@ func refusal(e *edit.Editor, set *trace.Op, locking []ast.Stmt) []string {
 		return append(lines, "\treturn", "}")
 	case results.Len() > 1 || !known.IsError(results.At(0).Type()):
 		return nil
-	case model.IsStopName(fn.Name()):
+	case known.IsStopName(fn.Name()):
 		return append(lines, "\treturn nil", "}")
 	case known.StartWords.In(fn.Name()):
 		return append(lines, "\treturn "+e.Qualified("errors", "New", set.Pos())+`("already started")`, "}")

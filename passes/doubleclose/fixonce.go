@@ -6,7 +6,7 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -16,7 +16,7 @@ import (
 )
 
 // closeOnce puts every close of a signal behind one Once.
-func (r *repeat) closeOnce(m *model.Model) *analysis.SuggestedFix {
+func (r *repeat) closeOnce(m *model.Model) *verdict.Fix {
 	closes := r.closes(m)
 	switch {
 	case len(r.second.Object.Origins().Senders()) > 0:
@@ -60,12 +60,12 @@ func (r *repeat) isRestart(m *model.Model) bool {
 		})
 	}
 	if slices.ContainsFunc(m.Guards(closing), func(guard *trace.Op) bool {
-		return guard.Kind == trace.Branch && slices.ContainsFunc(guard.Test.Reads(), isCleared)
+		return guard.Kind == trace.Branch && slices.ContainsFunc(guard.Cond.Reads(), isCleared)
 	}) {
 		return true
 	}
 	method := closing.Thread.Root().Frame.Func.Name()
-	endsRun := closing.Thread.Role != trace.Entry && !m.Multiple(closing.Thread, closing.Object) || closing.Deferred() && !model.IsStopName(method)
+	endsRun := closing.Thread.Role != trace.Entry && !m.Multiple(closing.Thread, closing.Object) || closing.Deferred() && !known.IsStopName(method)
 	return r.first == closing && (endsRun || known.StartWords.In(method))
 }
 
@@ -83,7 +83,7 @@ func repeatsMore(m *model.Model, closing *trace.Op) bool {
 }
 
 // onceForVariable declares the Once below a local channel.
-func (r *repeat) onceForVariable(m *model.Model, closes []*trace.Op) *analysis.SuggestedFix {
+func (r *repeat) onceForVariable(m *model.Model, closes []*trace.Op) *verdict.Fix {
 	e := edit.New(m, r.second.Pos())
 	name, ok := m.Operand(r.second).(*ast.Ident)
 	if !ok || !e.IsFixed(name) {
@@ -117,7 +117,7 @@ func (r *repeat) onceForVariable(m *model.Model, closes []*trace.Op) *analysis.S
 }
 
 // onceForField adds a Once to the struct that holds the channel.
-func (r *repeat) onceForField(m *model.Model, closes []*trace.Op) *analysis.SuggestedFix {
+func (r *repeat) onceForField(m *model.Model, closes []*trace.Op) *verdict.Fix {
 	e := edit.New(m, r.second.Pos())
 	selector, ok := m.Operand(r.second).(*ast.SelectorExpr)
 	if !ok || m.Info.Selections[selector] == nil || len(m.Info.Selections[selector].Index()) > 1 {
@@ -159,7 +159,7 @@ func hasOwnOnce(m *model.Model, closing *trace.Op) bool {
 	once := closing.Frame.Once
 	literal, _ := closing.Frame.Func.Syntax().(*ast.FuncLit)
 	return once != nil && once.Field != nil && once.Owner == closing.Object.Owner && known.Is(once.Type(), "sync", "Once") &&
-		len(m.Selections(once.Field)) == 1 && literal != nil && len(literal.Body.List) == 1 && len(closing.Frame.Func.Blocks) == 1
+		len(m.Flow.Selections(once.Field)) == 1 && literal != nil && len(literal.Body.List) == 1 && len(closing.Frame.Func.Blocks) == 1
 }
 
 func isBuiltinClose(closing *trace.Op) bool { return closing.Callee() == nil }
@@ -188,7 +188,7 @@ func checkedFrom(m *model.Model, e *edit.Editor, closing *trace.Op, stmt ast.Stm
 		isPlain := func(stmt ast.Stmt) bool {
 			return !edit.Jumps(stmt) && !edit.Declares(stmt) && !edit.Has[*ast.DeferStmt](stmt, nil)
 		}
-		waits := func(op *trace.Op) bool { return model.MayWait(op) || op.Kind == trace.Lock || op.Kind == trace.Unlock }
+		waits := func(op *trace.Op) bool { return op.Waits() || op.Kind == trace.Lock || op.Kind == trace.Unlock }
 		if model.All(list[check+1:at], isPlain) && !(trace.Path{From: guard, Avoid: closing.Is}).Meets(waits) {
 			return list[check+1]
 		}

@@ -5,43 +5,34 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
-	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
-// besideOnce finds a stop function that keeps a Once for its work, and so expects more calls, but closes outside it.
-func besideOnce(m *model.Model, closing *trace.Op) *repeat {
+// besideOnce reports a stop function that keeps a Once for its work, and so expects more calls, but closes outside it.
+func besideOnce(m *model.Model, closing *trace.Op) verdict.Verdict {
 	f := closing.Frame
 	outlivesCall := func(o *trace.Object) bool {
 		home, _ := o.Definition()
 		return o.Field != nil && o.Root() == f.Receiver() || f.Func.Parent() != nil && home != f && home.Func == f.Func.Parent()
 	}
 	isHook := closing.InHook() || closing.Thread.IsCallback() && closing.Thread.Frame == f
-	isStop := model.IsStopName(f.Func.Name()) || f.Func.Parent() != nil && isHook
+	if isStop := m.IsStop(f.Func) || f.Func.Parent() != nil && isHook; !isStop || closing.IsForeign() || closing.Once() != nil {
+		return verdict.Verdict{}
+	}
+	// A Once that other methods use too may only stand for work that any of them does first.
+	once := closing.Thread.Find(func(op *trace.Op) bool {
+		return op.Kind == trace.Once && op.Frame == f && outlivesCall(op.Object) && !isShared(m, op)
+	})
 	isGuarded := slices.ContainsFunc(m.Guards(closing), func(guard *trace.Op) bool { return guard.Frame.Within(f) })
-	if !isStop || isGuarded || closing.Once() != nil || !outlivesCall(closing.Object) || isReplaced(closing) {
-		return nil
+	if once == nil || isGuarded || !outlivesCall(closing.Object) || closing.Thread.Has(trace.Does(trace.Store, closing.Object)) {
+		return verdict.Verdict{}
 	}
-	for instr := range code.Instrs(f.Func) {
-		do, ok := instr.(*ssa.Call)
-		if !ok || m.Code.Summary(do.Common()).Effect != known.Once {
-			continue
-		}
-		// A Once that other methods use too may only stand for work that any of them does first.
-		if once := f.Resolve(do.Call.Args[0]); outlivesCall(once) && !isSharedField(m, once, f.Func) {
-			return &repeat{
-				first: closing, second: closing,
-				how:   "it is outside " + once.Name() + ", so a second call closes it again",
-				steps: []report.Step{{Pos: m.Start(do.Pos()), Text: "this shows that a second call is expected"}},
-			}
-		}
-	}
-	return nil
+	r := &repeat{first: closing, second: closing, Witness: &model.Witness{}}
+	return r.finding(m, expectsAgain, "it is outside "+once.Object.Name()+", so a second call closes it again", m.Step(once, "this shows that a second call is expected"))
 }
 
-func isSharedField(m *model.Model, o *trace.Object, fn *ssa.Function) bool {
-	return o.Field != nil && slices.ContainsFunc(m.Selections(o.Field), func(selection ssa.Value) bool { return selection.Parent() != fn })
+func isShared(m *model.Model, once *trace.Op) bool {
+	return once.Object.Field != nil && slices.ContainsFunc(m.Flow.Selections(once.Object.Field), func(use ssa.Value) bool { return use.Parent() != once.Frame.Func })
 }

@@ -4,7 +4,7 @@ import (
 	"go/ast"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
@@ -13,7 +13,7 @@ import (
 )
 
 // fix takes a wait out of the critical section that it begins or ends. One in the middle would split the section.
-func fix(m *model.Model, wait, held *trace.Op) *analysis.SuggestedFix {
+func fix(m *model.Model, wait, held *trace.Op) *verdict.Fix {
 	e := edit.New(m, wait.Pos())
 	stmt, _ := e.Statement(wait.Pos()).(*ast.ExprStmt)
 	_, lock := e.Call(held.Pos())
@@ -59,9 +59,9 @@ func fix(m *model.Model, wait, held *trace.Op) *analysis.SuggestedFix {
 // isShutOut reports whether the waiter has set a flag that keeps add from running again.
 func isShutOut(m *model.Model, add, wait *trace.Op) bool {
 	return slices.ContainsFunc(m.Guards(add), func(guard *trace.Op) bool {
-		return guard.Kind == trace.Branch && guard.Test.IsZero() && wait.AlwaysAfter(func(op *trace.Op) bool {
+		return guard.Kind == trace.Branch && guard.Cond.IsZero() && wait.AlwaysAfter(func(op *trace.Op) bool {
 			value, _ := code.Number(op.Value)
-			return op.Kind == trace.Store && value != 0 && model.SameVariable(op.Object, guard.Test.Subject())
+			return op.Kind == trace.Store && value != 0 && model.SameVariable(op.Object, guard.Cond.Subject())
 		})
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
@@ -14,11 +14,11 @@ import (
 )
 
 // fixDropped drops the Done arm where the send cannot block for ever, or can be given a slot.
-func fixDropped(m *model.Model, send, done *trace.Op) *analysis.SuggestedFix {
+func fixDropped(m *model.Model, send, done *trace.Op) *verdict.Fix {
 	e := edit.New(m, send.Pos())
 	sendArm, doneArm := e.Arm(send), e.Arm(done)
 	sel, _ := e.Statement(send.Pos()).(*ast.SelectStmt)
-	if sel == nil || sendArm == nil || doneArm == nil || len(send.Rivals()) > 1 {
+	if sel == nil || sendArm == nil || doneArm == nil || len(send.OtherCases()) > 1 {
 		return nil
 	}
 	if !givesUp(e, doneArm) || e.Orphans(doneArm) {
@@ -53,7 +53,7 @@ func givesUp(e *edit.Editor, arm *ast.CommClause) bool {
 }
 
 // fixAccepted looks at the signal on its own: after a semaphore is acquired, or before a value is queued.
-func fixAccepted(m *model.Model, send, done *trace.Op) *analysis.SuggestedFix {
+func fixAccepted(m *model.Model, send, done *trace.Op) *verdict.Fix {
 	e := edit.New(m, send.Pos())
 	sendArm, doneArm := e.Arm(send), e.Arm(done)
 	sel, _ := e.Statement(send.Pos()).(*ast.SelectStmt)

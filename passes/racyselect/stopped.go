@@ -8,57 +8,76 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+)
+
+var (
+	winsAfterStop = verdict.Default.Reason("wins-after-stop", "")
+
+	callersContext = verdict.Strict.Reason("callers-context", "it matters only if no work may begin once {name} is ready")
+	likeRefusal    = verdict.Strict.Reason("like-a-refusal", "it matters only if a value that is queued and lost is worse than one that is refused")
+
+	checksAgain = verdict.Safe.Reason("checks-again", "{who} looks at the signal on its own, before or after the select")
 )
 
 // acceptsAfterStop reports a buffered send that can win against a signal which has already fired, so that the work goes ahead.
-func acceptsAfterStop(m *model.Model, send, done *trace.Op) *report.Finding {
-	capacity := m.Capacity(send.Object)
-	if capacity.IsZero() || capacity.Unbounded || send.Thread.Role != trace.Entry || m.InTest(send.Pos()) || rechecks(m, send, done) || fillsFirst(m, send, done) {
-		return nil
+func acceptsAfterStop(m *model.Model, send, done *trace.Op) verdict.Verdict {
+	if !m.IsBuffered(send.Object) || send.Thread.Role != trace.Entry || send.IsForeign() {
+		return verdict.Verdict{}
+	}
+	closes := m.Near(done, trace.Close, trace.Cancel)
+	if rechecks(m, send, done, closes) || isFilledFirst(send, closes) {
+		return m.Spare(checksAgain, send)
 	}
 	name, signal := m.Name(send), m.Name(done)
-	finding := &report.Finding{
+	v := verdict.Verdict{
 		Pos:    m.At(send),
-		Steps:  []report.Step{m.Made(send.Object, name+" has a buffer, so the send can be ready at any time"), m.Step(done, "this arm is ready too")},
+		Reason: winsAfterStop,
+		Harm:   verdict.Loss,
+		Steps:  []verdict.Step{m.Made(send.Object, name+" has a buffer, so the send can be ready at any time"), m.Step(done, "this case is ready too")},
 		Advice: "test " + signal + " again after the send",
 		Fix:    fixAccepted(m, send, done),
 	}
+	checksFirst := slices.ContainsFunc(send.Select.Conditions(), func(cond *trace.Op) bool { return m.Probed(cond) != nil && m.Ends(done.Object, m.Probed(cond)) })
 	if isSemaphore(m, send) {
-		finding.Message = fmt.Sprintf("select can acquire %s although %s is ready, and the work goes ahead", name, signal)
-		finding.Strict = !m.IsOwnSignal(done.Object)
-		return finding
+		v.Message = fmt.Sprintf("select can acquire %s although %s is ready, and the work goes ahead", name, signal)
+		// A check beforehand shows that no work is meant to begin, and only narrows the window.
+		if !m.IsOwnSignal(done.Object) && !checksFirst {
+			return m.Demote(v, model.Evidence{Reason: callersContext, At: done})
+		}
+		return v
 	}
-	isClosedByOwner := m.IsOwnSignal(done.Object) && !known.IsContext(done.Object.Type())
-	if !isClosedByOwner || code.IsSignal(send.Object.Type()) || slices.ContainsFunc(m.Guards(send.Select), m.ChecksState) {
-		return nil
+	if !m.IsOwnSignal(done.Object) || known.IsContext(done.Object.Type()) || code.IsSignal(send.Object.Type()) {
+		return verdict.Verdict{}
 	}
-	finding.Message = fmt.Sprintf("select can queue a value on %s although %s is closed, and nothing may ever take it", name, signal)
-	finding.Advice = "test " + signal + " on its own before the select"
-	// With no result to tell them apart, a value that is queued and lost is much like one that is refused.
-	finding.Strict = send.Frame.Func.Signature.Results().Len() == 0 && !m.Recovers(send) || awaitsReply(m, send)
-	return finding
+	if checksFirst || slices.ContainsFunc(closes, func(closing *trace.Op) bool { return len(m.GuardsAgainst(send.Select, closing)) > 0 }) {
+		return m.Spare(checksAgain, send)
+	}
+	v.Message = fmt.Sprintf("select can queue a value on %s although %s is closed, and nothing may ever take it", name, signal)
+	v.Advice = "test " + signal + " on its own before the select"
+	if send.Frame.Func.Signature.Results().Len() == 0 && !m.Recovers(send) || awaitsReply(m, send) {
+		return m.Demote(v, model.Evidence{Reason: likeRefusal})
+	}
+	return v
 }
 
 // rechecks reports whether the thread looks again after the send: at the signal, or at what its closer writes.
-func rechecks(m *model.Model, send, done *trace.Op) bool {
-	closers := model.ThreadsOf(m.Near(done, trace.Close, trace.Cancel))
+func rechecks(m *model.Model, send, done *trace.Op, closes []*trace.Op) bool {
 	return (trace.Path{From: send, Avoid: model.Either(send.Select.Is, trace.OfKind(trace.Spawn))}).Meets(func(op *trace.Op) bool {
 		if seen := m.Notices(op); seen != nil {
 			return m.Ends(done.Object, seen) && (op.Frame == send.Frame || op.Kind == trace.Recv)
 		}
-		return op.DependsOn(trace.State) && slices.ContainsFunc(closers, func(closer *trace.Thread) bool {
-			return closer != send.Thread && closer.Has(func(write *trace.Op) bool { return m.IsTested(write, op) })
+		return op.DependsOn(trace.State) && slices.ContainsFunc(model.ThreadsOf(closes), func(closer *trace.Thread) bool {
+			return closer != send.Thread && slices.ContainsFunc(op.Cond.Reads(), func(read *trace.Object) bool { return m.Changes(closer, read) })
 		})
 	})
 }
 
-// fillsFirst reports whether the signal is fired only after its closer has taken the channel's slots.
-func fillsFirst(m *model.Model, send, done *trace.Op) bool {
+// isFilledFirst reports whether the signal is fired only after its closer has taken the channel's slots, so that the send is not ready.
+func isFilledFirst(send *trace.Op, closes []*trace.Op) bool {
 	fills := func(op *trace.Op) bool {
 		return op.Kind == trace.Send && len(op.Loops()) > 0 && op.Object.MayBe(send.Object)
 	}
-	closes := m.Near(done, trace.Close, trace.Cancel)
 	return len(closes) > 0 && model.All(closes, func(closing *trace.Op) bool { return len(closing.Before(fills, nil)) > 0 })
 }
 

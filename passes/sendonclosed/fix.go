@@ -5,7 +5,7 @@ import (
 	"go/ast"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
@@ -13,7 +13,7 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
-func fix(m *model.Model, send, closing *trace.Op) *analysis.SuggestedFix {
+func fix(m *model.Model, send, closing *trace.Op) *verdict.Fix {
 	ch := send.Object
 	if ch != closing.Object || m.SoleMake(ch) == nil || len(ch.Origins().Closers()) > 1 || len(m.Copies(closing)) > 1 || closing.Callee() != nil {
 		return nil // there is more to the channel than these two
@@ -22,7 +22,7 @@ func fix(m *model.Model, send, closing *trace.Op) *analysis.SuggestedFix {
 }
 
 // closeAfterWait swaps the close with the Wait for the senders that follows it.
-func closeAfterWait(m *model.Model, send, closing *trace.Op) *analysis.SuggestedFix {
+func closeAfterWait(m *model.Model, send, closing *trace.Op) *verdict.Fix {
 	e := edit.New(m, send.Pos())
 	_, stmt := e.Call(closing.Pos())
 	wait := (trace.Path{From: closing}).To(trace.OfKind(trace.Wait))
@@ -47,7 +47,7 @@ func closeAfterWait(m *model.Model, send, closing *trace.Op) *analysis.Suggested
 }
 
 // leaveOpen removes a close that nothing can notice.
-func leaveOpen(m *model.Model, send, closing *trace.Op) *analysis.SuggestedFix {
+func leaveOpen(m *model.Model, send, closing *trace.Op) *verdict.Fix {
 	e, readers := edit.New(m, send.Pos()), m.On(send.Object, trace.Recv)
 	_, stmt := e.Call(closing.Pos())
 	if stmt == nil || send.Object.Origins().Exposed(flow.Any) || len(readers) == 0 {

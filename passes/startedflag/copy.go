@@ -6,18 +6,21 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
 )
 
+var setOnACopy = verdict.Default.Reason("set-on-copy", "")
+
 // setOnCopy reports a write to the flag in a method with a value receiver.
-func setOnCopy(m *model.Model, f *flag) *report.Finding {
-	if !slices.ContainsFunc(f.guards, func(g guard) bool { return g.isLifecycle() }) {
-		return nil
+func setOnCopy(m *model.Model, f *flag) verdict.Verdict {
+	if !slices.ContainsFunc(f.guards, func(g guard) bool { return g.isLifecycle(m) }) {
+		return verdict.Verdict{}
 	}
 	for _, write := range f.writes.Later {
 		copied := receiverCopy(write.Addr)
@@ -25,32 +28,34 @@ func setOnCopy(m *model.Model, f *flag) *report.Finding {
 			continue
 		}
 		method := copied.Parent().Name()
-		return &report.Finding{
+		return verdict.Verdict{
+			Reason:  setOnACopy,
 			Pos:     m.Start(write.Instr.Pos()),
 			Message: fmt.Sprintf("%s is set on a copy: %s has a value receiver, so the guard never sees it", f.field.Name(), method),
-			Steps:   []report.Step{{Pos: copied.Pos(), Text: "the receiver is copied here"}, m.Step(f.guards[0].open, f.field.Name()+" is tested here")},
+			Steps:   []verdict.Step{{Pos: copied.Pos(), Text: "the receiver is copied here"}, m.Step(f.guards[0].open, f.field.Name()+" is tested here")},
 			Advice:  "give " + method + " a pointer receiver",
 			Fix:     fixCopy(m, f, copied),
 		}
 	}
-	return nil
+	return verdict.Verdict{}
 }
 
 // setOnElementCopy reports a write to the flag in a copy of an element of a map or slice, which is not stored back.
-func setOnElementCopy(m *model.Model, f *flag) *report.Finding {
-	i := slices.IndexFunc(f.guards, func(g guard) bool { return g.guardsSpawn() && g.isLifecycle() })
+func setOnElementCopy(m *model.Model, f *flag) verdict.Verdict {
+	i := slices.IndexFunc(f.guards, func(g guard) bool { return g.guardsSpawn() && g.isLifecycle(m) })
 	if i < 0 || len(f.writes.Later) > 0 || len(f.writes.Initial) != 1 {
-		return nil
+		return verdict.Verdict{}
 	}
 	g, write := f.guards[i], f.writes.Initial[0]
 	base, _ := code.Selected(write.Addr)
 	if !isElementCopy(base) || write.Parent() != g.open.Frame.Func {
-		return nil
+		return verdict.Verdict{}
 	}
-	return &report.Finding{
+	return verdict.Verdict{
+		Reason:  setOnACopy,
 		Pos:     m.Start(write.Pos()),
 		Message: fmt.Sprintf("%s is set on a copy of an element, so %s", f.field.Name(), g.consequence(m)),
-		Steps:   []report.Step{{Pos: base.Pos(), Text: "the element is copied here"}, m.Step(g.open, f.field.Name()+" is tested here")},
+		Steps:   []verdict.Step{{Pos: base.Pos(), Text: "the element is copied here"}, m.Step(g.open, f.field.Name()+" is tested here")},
 		Advice:  "store the element back, or keep pointers in the collection",
 	}
 }

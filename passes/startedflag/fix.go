@@ -5,7 +5,7 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -27,7 +27,7 @@ type repair struct {
 // newRepair returns nil if it is not clear what to write. The example is a write that does it elsewhere, or nil.
 func newRepair(m *model.Model, f *flag, g guard, example *trace.Op) *repair {
 	r := &repair{Editor: edit.New(m, g.open.Pos()), m: m, f: f, g: g}
-	_, number, _ := g.open.Test.Finds()
+	_, number, _ := g.open.Cond.Finds()
 	if !g.opensUnset() {
 		return nil // the write belongs in some other method
 	}
@@ -89,7 +89,7 @@ func (r *repair) isNamedState(comparison *ast.BinaryExpr) bool {
 }
 
 // fixUnset sets a flag that nothing sets.
-func fixUnset(m *model.Model, f *flag, g guard) *analysis.SuggestedFix {
+func fixUnset(m *model.Model, f *flag, g guard) *verdict.Fix {
 	r := newRepair(m, f, g, nil)
 	if r == nil || !r.recordsAction() || r.needsClearing() || r.rollsBack() || !r.claim() {
 		return nil
@@ -101,16 +101,16 @@ func fixUnset(m *model.Model, f *flag, g guard) *analysis.SuggestedFix {
 // and not by some other method: a Start may test "stopped", and an Add may test "started".
 func (r *repair) recordsAction() bool {
 	state, method := r.f.field.Name()+"_"+r.value, r.g.method()
-	if r.g.action != nil && isStop(r.g.action) || r.g.action == nil && model.IsStopName(method.Name()) {
-		return model.IsStopName(method.Name()) && !known.BegunWords.In(state)
+	if r.g.action != nil && isStop(r.g.action) || r.g.action == nil && known.IsStopName(method.Name()) {
+		return known.IsStopName(method.Name()) && !known.BegunWords.In(state)
 	}
 	if known.OverWords.In(state) {
 		return false
 	}
-	owner := model.ReceiverType(method)
+	owner := code.ReceiverType(method)
 	isStart := func(fn *types.Func) bool { return known.StartWords.In(fn.Name()) }
 	isOnlyStart := r.g.action != nil && owner != nil && !slices.ContainsFunc(r.m.Code.Methods(owner), isStart)
-	mayBeForStop := !known.BegunWords.In(state) && len(r.f.writes.Later) == 0 && len(r.m.Stoppers(owner)) > 0
+	mayBeForStop := !known.BegunWords.In(state) && len(r.f.writes.Later) == 0 && len(r.m.Stops(owner)) > 0
 	return (known.StartWords.In(method.Name()) || isOnlyStart) && !mayBeForStop
 }
 
@@ -119,8 +119,8 @@ func (r *repair) needsClearing() bool {
 	if len(r.f.writes.Later) > 0 || !(known.Vocabulary{"running", "active", "busy"}).In(r.f.field.Name()) {
 		return false
 	}
-	endsByItself := r.g.action == nil || r.g.action.Child != nil && len(r.m.Enders(r.g.action.Child)) == 0 && r.m.SignalArg(r.g.action) == nil
-	return endsByItself || len(r.m.Stoppers(model.ReceiverType(r.g.open.Frame.Func))) > 0
+	endsByItself := r.g.action == nil || r.g.action.Child != nil && !hasExits(r.m, r.g.action.Child) && r.m.SignalArg(r.g.action) == nil
+	return endsByItself || len(r.m.Stops(code.ReceiverType(r.g.open.Frame.Func))) > 0
 }
 
 // rollsBack reports whether the start ends its work again when a later step fails, and so means to be tried again.
@@ -130,18 +130,18 @@ func (r *repair) rollsBack() bool {
 	}
 	undoes := func(op *trace.Op) bool {
 		return isStop(op) && op.Frame == r.g.open.Frame && !op.Deferred() && slices.ContainsFunc(op.Conditions(), func(cond *trace.Op) bool {
-			return cond.DependsOn(trace.Failure) && !cond.Test.IsZero()
+			return cond.DependsOn(trace.Failure) && !cond.Cond.IsZero()
 		})
 	}
 	return (trace.Path{From: r.g.action}).Meets(undoes)
 }
 
 // fixLate moves the write from the goroutine to the guard.
-func fixLate(m *model.Model, f *flag, g guard, set *trace.Op) *analysis.SuggestedFix {
+func fixLate(m *model.Model, f *flag, g guard, set *trace.Op) *verdict.Fix {
 	if (trace.Path{Thread: set.Thread, Avoid: f.isWrite}).Ends() {
 		return nil // the goroutine can give up early, and would leave the flag set
 	}
-	if len(set.Before(isWork, nil)) > 0 && len(m.Selections(f.field)) > len(f.writes.Later)+len(f.writes.Initial)+1 {
+	if len(set.Before(isWork, nil)) > 0 && len(m.Flow.Selections(f.field)) > len(f.writes.Later)+len(f.writes.Initial)+1 {
 		return nil // its other readers may take it to mean that the work before it is done
 	}
 	r := newRepair(m, f, g, set)
@@ -186,7 +186,7 @@ func (r *repair) remove(set *trace.Op) {
 }
 
 // fixPath sets the flag before each start that goes without.
-func fixPath(m *model.Model, f *flag, g guard) *analysis.SuggestedFix {
+func fixPath(m *model.Model, f *flag, g guard) *verdict.Fix {
 	r := newRepair(m, f, g, (trace.Path{From: g.open}).To(f.isSet))
 	if r == nil {
 		return nil
@@ -205,7 +205,7 @@ func (r *repair) isLockFree() bool { return len(r.g.open.Held()) == 0 && r.atomi
 
 // atomicRead returns the function with which the guard loads an atomic flag, or nil.
 func (r *repair) atomicRead() *types.Func {
-	for _, selection := range r.m.Selections(r.f.field) {
+	for _, selection := range r.m.Flow.Selections(r.f.field) {
 		for _, use := range code.Uses(selection) {
 			if call, _ := code.CallOf(code.ValueOf(use)); call != nil && r.m.Code.Summary(call.Common()).Effect == known.AtomicLoad {
 				return code.Callee(call.Common())
@@ -213,4 +213,9 @@ func (r *repair) atomicRead() *types.Func {
 		}
 	}
 	return nil
+}
+
+func hasExits(m *model.Model, t *trace.Thread) bool {
+	exits, _ := m.Exits(t)
+	return len(exits) > 0
 }

@@ -79,7 +79,7 @@ func (r *repair) actions() []*trace.Op {
 }
 
 func (r *repair) testsFlag(op *trace.Op) bool {
-	return op.Kind == trace.Branch && op.Test.Subject().Field == r.f.field && !edit.Spans(r.Statement(r.g.open.Pos()), op.Pos())
+	return op.Kind == trace.Branch && op.Cond.Subject().Field == r.f.field && !edit.Spans(r.Statement(r.g.open.Pos()), op.Pos())
 }
 
 func (r *repair) unlocksAmong(list []ast.Stmt, unlock *trace.Op) bool {
@@ -167,7 +167,7 @@ func (r *repair) importsAtomic(load *types.Func, pos token.Pos) bool {
 
 // name returns the expression for the flag at pos, or "" if there is none, or it would name a copy.
 func (r *repair) name(f *trace.Frame, pos token.Pos) string {
-	subject := r.g.open.Test.Subject()
+	subject := r.g.open.Cond.Subject()
 	if code.Pointee(subject.Root().Type()) == nil && subject.Root().Frame.Func != nil {
 		return ""
 	}

@@ -5,7 +5,8 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
@@ -15,7 +16,7 @@ import (
 )
 
 // fixCopy gives a pointer receiver to each method that writes the flag on a copy.
-func fixCopy(m *model.Model, f *flag, copied *ssa.Alloc) *analysis.SuggestedFix {
+func fixCopy(m *model.Model, f *flag, copied *ssa.Alloc) *verdict.Fix {
 	e, owner := edit.New(m, copied.Pos()), known.Named(copied.Type())
 	if isPassedByValue(m, owner) {
 		return nil // a caller may hold a value that has no address, or that must keep the method for an interface

@@ -15,8 +15,10 @@ import (
 
 // A flag is a private field or package variable, with the tests of it.
 type flag struct {
-	field  *types.Var
-	writes *code.Writes
+	field *types.Var
+	// wrapper is the field whose struct exists only to hold the flag, or nil.
+	wrapper *types.Var
+	writes  *code.Writes
 	// values holds all that is ever written to it; nil stands for an unknown value.
 	values []ssa.Value
 	// guards has those that control a start first.
@@ -28,19 +30,20 @@ const maxCopies = 4
 
 func flags(m *model.Model) []*flag {
 	var all []*flag
-	byVariable := map[*types.Var]*flag{}
-	copies := map[ssa.Instruction]int{}
-	for _, branch := range m.AllBranches() {
-		subject := branch.Test.Subject()
+	byVariable := map[[2]*types.Var]*flag{}
+	copies := map[*flag]map[ssa.Instruction]int{}
+	for _, branch := range m.GuardBranches() {
+		subject := branch.Cond.Subject()
 		if !testsFlag(m, branch) || !isLocalTo(branch) || branch.Opposite() == nil {
 			continue
 		}
-		f := byVariable[subject.Variable()]
+		key := [2]*types.Var{subject.Variable(), wrapperOf(subject)}
+		f := byVariable[key]
 		if f == nil {
-			f = newFlag(subject)
-			byVariable[f.field], all = f, append(all, f)
+			f = newFlag(m, subject)
+			byVariable[key], copies[f], all = f, map[ssa.Instruction]int{}, append(all, f)
 		}
-		if copies[branch.Instr]++; copies[branch.Instr] <= maxCopies {
+		if copies[f][branch.Instr]++; copies[f][branch.Instr] <= maxCopies {
 			f.guards = append(f.guards, guard{branch, controlled(branch)})
 		}
 	}
@@ -52,9 +55,9 @@ func flags(m *model.Model) []*flag {
 
 // testsFlag reports whether a branch tests what can record a state, and all writes to that are in sight.
 func testsFlag(m *model.Model, branch *trace.Op) bool {
-	o := branch.Test.Subject()
+	o := branch.Cond.Subject()
 	variable := o.Variable()
-	if variable == nil || variable.Exported() || variable.Pkg() != m.Code.Types || m.InTest(variable.Pos()) {
+	if variable == nil || variable.Exported() || variable.Pkg() != m.Code.Types || m.InTestFile(variable.Pos()) {
 		return false
 	}
 	// Tests and other platforms' files often set a package variable, so it takes a telling name or the package's lock.
@@ -62,33 +65,53 @@ func testsFlag(m *model.Model, branch *trace.Op) bool {
 	if o.Field == nil && !known.BegunWords.In(variable.Name()) && !isLocked {
 		return false
 	}
-	return code.IsFlag(o.Type()) && !o.Writes().Aliased
+	return (code.IsFlag(o.Type()) || isPhase(o.Type())) && !o.Writes().Aliased
 }
 
 // isLocalTo reports whether a branch is in its thread's own function, or close to it.
 // A test that is deep in some callee does not guard that thread.
 func isLocalTo(branch *trace.Op) bool {
 	const maxDepth = 3
-	return branch.Depth() <= maxDepth || !branch.Test.Subject().Writes().Changes()
+	return branch.Depth() <= maxDepth || !branch.Cond.Subject().Writes().Changes()
 }
 
-func newFlag(subject *trace.Object) *flag {
-	f := &flag{field: subject.Variable(), writes: subject.Writes()}
-	for _, store := range f.writes.Initial {
-		f.values = append(f.values, store.Val)
+// isPhase reports whether t is a string type of its own, whose constants may name states.
+func isPhase(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Kind() == types.String && known.Named(t) != nil
+}
+
+// wrapperOf returns the private field that holds, by value, a small struct of which o is the only flag; or nil.
+func wrapperOf(o *trace.Object) *types.Var {
+	if o.Field == nil || o.Owner.Field == nil || o.Owner.Field.Exported() || o.Owner.Field.Embedded() {
+		return nil
 	}
-	for _, write := range f.writes.Later {
-		f.values = append(f.values, write.Value)
+	const maxFields = 2 // the flag and its lock
+	if fields, ok := o.Owner.Type().Underlying().(*types.Struct); ok && fields.NumFields() <= maxFields {
+		return o.Owner.Field
+	}
+	return nil
+}
+
+func newFlag(m *model.Model, subject *trace.Object) *flag {
+	f := &flag{field: subject.Variable(), wrapper: wrapperOf(subject), writes: subject.Writes(), values: subject.Writes().Values()}
+	if f.wrapper != nil && !m.WritesThrough(f.wrapper, f.writes.Instrs()) {
+		f.values = nil
 	}
 	return f
 }
+
+// declared returns the variable that the user thinks of as the flag.
+func (f *flag) declared() *types.Var { return cmp.Or(f.wrapper, f.field) }
+
+func (f *flag) name() string { return f.declared().Name() }
 
 func (f *flag) isWrite(op *trace.Op) bool {
 	return op.Kind == trace.Store && op.Object.Variable() == f.field
 }
 
 func (f *flag) isTest(op *trace.Op) bool {
-	return op.Kind == trace.Branch && slices.ContainsFunc(op.Test.Reads(), func(read *trace.Object) bool { return read.Variable() == f.field })
+	return op.Kind == trace.Branch && slices.ContainsFunc(op.Cond.Reads(), func(read *trace.Object) bool { return read.Variable() == f.field })
 }
 
 func (f *flag) isSet(op *trace.Op) bool {

@@ -1,6 +1,7 @@
 package startedflag
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 	"strconv"
@@ -25,7 +26,10 @@ func isStop(op *trace.Op) bool {
 	return op.Kind == trace.Close || op.Kind == trace.Cancel || model.CallsStop(op)
 }
 
-func isStart(op *trace.Op) bool { return op.Calls(known.StartWords) }
+// isStart matches what starts something out of sight.
+func isStart(op *trace.Op) bool {
+	return op.Kind == trace.Call && op.Summary().Start != nil || op.Calls(known.StartWords)
+}
 
 // controlled returns the start or stop that only this side of a branch leads to, or nil.
 func controlled(branch *trace.Op) *trace.Op {
@@ -56,11 +60,11 @@ func (g guard) rank() int {
 
 // opensUnset reports whether a flag that is never written passes the guard.
 func (g guard) opensUnset() bool {
-	_, number, equal := g.open.Test.Finds()
+	_, number, equal := g.open.Cond.Finds()
 	return equal == (number == 0)
 }
 
-func (g guard) opensOnZero() bool { return g.open.Test.IsZero() }
+func (g guard) opensOnZero() bool { return g.open.Cond.IsZero() }
 
 // guardsSpawn reports whether the guard lets a goroutine start while the flag is unset.
 func (g guard) guardsSpawn() bool { return g.action != nil && isLaunch(g.action) && g.opensOnZero() }
@@ -70,7 +74,7 @@ func (g guard) guardsSpawn() bool { return g.action != nil && isLaunch(g.action)
 func (g guard) method() *ssa.Function {
 	method := code.Outermost(g.open.Frame.Func)
 	for f := range g.open.Sites() {
-		owner := g.open.Test.Subject().Owner
+		owner := g.open.Cond.Subject().Owner
 		for owner != nil && owner != f.Receiver() && owner.Field != nil && owner.Field.Embedded() {
 			owner = owner.Owner
 		}
@@ -83,7 +87,7 @@ func (g guard) method() *ssa.Function {
 
 // guardsStart reports whether the guard is there to prevent a second start, not a start after a stop.
 func (g guard) guardsStart() bool {
-	name := g.open.Test.Subject().Name()
+	name := g.open.Cond.Subject().Name()
 	return !known.SignalWords.In(name) && (g.refuses() || known.StartWords.In(g.method().Name()))
 }
 
@@ -105,14 +109,15 @@ func (g guard) refuses() bool {
 }
 
 // isLifecycle reports whether the flag records its owner's life, rather than an option or a hook for tests.
-func (g guard) isLifecycle() bool {
-	subject := g.open.Test.Subject()
-	isNamedSo := known.StateWords.In(subject.Name())
+func (g guard) isLifecycle(m *model.Model) bool {
+	subject := g.open.Cond.Subject()
+	name := cmp.Or(wrapperOf(subject), subject.Variable()).Name()
+	isNamedSo := known.StateWords.In(name)
 	switch {
-	case known.OptionWords.In(subject.Name()):
+	case known.OptionWords.In(name):
 		return false
 	case g.action == nil:
-		return isNamedSo && g.opensOnZero() && (g.refuses() || model.IsStopName(g.open.Frame.Func.Name()))
+		return isNamedSo && g.opensOnZero() && (g.refuses() || m.IsStop(g.open.Frame.Func))
 	case isNamedSo:
 		return true
 	}
@@ -121,7 +126,9 @@ func (g guard) isLifecycle() bool {
 		return op.Kind == trace.Lock && subject.Owner != nil && op.Object.Owner == subject.Owner
 	}
 	isShared := len(g.open.Held()) > 0 || g.open.AlwaysAfter(isOwnLock) || known.IsAtomic(subject.Type()) || len(subject.Writes().Later) > 0
-	isRefusal := g.opensOnZero() && g.refuses() && known.StartWords.In(g.open.Frame.Func.Name())
+	// A boolean that nothing sets, and that turns a whole start away before it has done anything, can only mean that it has started.
+	isRefusal := g.opensOnZero() && (g.refuses() && known.StartWords.In(g.open.Frame.Func.Name()) ||
+		code.IsBool(subject.Type()) && subject.Field != nil && g.open.Instr.Block().Index == 0 && g.open.Frame.Site == nil && isLaunch(g.action))
 	return (isShared || isRefusal) && (isLaunch(g.action) || g.action.Kind == trace.Close) && g.leavesAtOnce()
 }
 
@@ -130,10 +137,10 @@ func (g guard) leavesAtOnce() bool {
 }
 
 // subject returns the user's words for the flag, or for the state that the guard looks for.
-func (g guard) subject(m *model.Model) string {
-	name := g.open.Test.Subject().Name()
-	if _, number, _ := g.open.Test.Finds(); number != 0 {
-		return "the state " + stateName(m, g.open.Test.Subject().Type(), number) + " of " + name
+func (g guard) subject(m *model.Model, f *flag) string {
+	name := f.name()
+	if _, number, _ := g.open.Cond.Finds(); number != 0 {
+		return "the state " + stateName(m, g.open.Cond.Subject().Type(), number) + " of " + name
 	}
 	return name
 }
@@ -141,7 +148,7 @@ func (g guard) subject(m *model.Model) string {
 func stateName(m *model.Model, t types.Type, number int64) string {
 	scope := m.Code.Types.Scope()
 	for _, name := range scope.Names() {
-		if c, ok := scope.Lookup(name).(*types.Const); ok && types.Identical(c.Type(), t) && c.Val().String() == strconv.FormatInt(number, 10) {
+		if c, ok := scope.Lookup(name).(*types.Const); ok && types.Identical(c.Type(), t) && code.NumberOf(c.Val()) == number {
 			return name
 		}
 	}

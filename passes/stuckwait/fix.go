@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -15,7 +15,7 @@ import (
 )
 
 // fixDone defers the goroutine's Done.
-func fixDone(m *model.Model, wait *trace.Op, dones []*trace.Op) *analysis.SuggestedFix {
+func fixDone(m *model.Model, wait *trace.Op, dones []*trace.Op) *verdict.Fix {
 	if slices.ContainsFunc(dones[0].Thread.Ops, trace.OfKind(trace.Spawn)) {
 		return nil // it may hand its Done to another goroutine
 	}
@@ -26,7 +26,7 @@ func fixDone(m *model.Model, wait *trace.Op, dones []*trace.Op) *analysis.Sugges
 var endWords = slices.Concat(known.SignalWords, known.Vocabulary{"finished", "exited", "ended"})
 
 // fixClose defers the goroutine's close.
-func fixClose(m *model.Model, reported token.Pos, firers []*trace.Op) *analysis.SuggestedFix {
+func fixClose(m *model.Model, reported token.Pos, firers []*trace.Op) *verdict.Fix {
 	if !model.All(firers, trace.OfKind(trace.Close)) {
 		return nil // a zero value would pass for an answer
 	}
@@ -46,7 +46,7 @@ func fixClose(m *model.Model, reported token.Pos, firers []*trace.Op) *analysis.
 }
 
 // fixUnstarted closes the channel in an else branch of the test that starts its goroutine.
-func fixUnstarted(m *model.Model, recv *trace.Op, firers []*trace.Op, turn *trace.Op) *analysis.SuggestedFix {
+func fixUnstarted(m *model.Model, recv *trace.Op, firers []*trace.Op, turn *trace.Op) *verdict.Fix {
 	e, closing := edit.New(m, recv.Pos()), firers[0]
 	spawn := closing.Thread.Spawn
 	test, ok := e.Statement(turn.Pos()).(*ast.IfStmt)
@@ -74,10 +74,10 @@ func fixUnstarted(m *model.Model, recv *trace.Op, firers []*trace.Op, turn *trac
 }
 
 // deferAll replaces calls that each end a goroutine by one defer at its top.
-func deferAll(m *model.Model, reported token.Pos, ops []*trace.Op) *analysis.SuggestedFix {
+func deferAll(m *model.Model, reported token.Pos, ops []*trace.Op) *verdict.Fix {
 	e, t := edit.New(m, reported), ops[0].Thread
 	_, body := e.Func(ops[0].Pos())
-	if t.Has(func(op *trace.Op) bool { return op.Kind == trace.Hidden || op.Deferred() && model.MayWait(op) }) {
+	if t.Has(func(op *trace.Op) bool { return op.Kind == trace.Hidden || op.Deferred() && op.Waits() }) {
 		return nil // a deferred call may wait for what now comes after it
 	}
 	var text string

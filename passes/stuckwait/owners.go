@@ -1,122 +1,76 @@
 package stuckwait
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
-
-	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
+var clockStopped = verdict.Default.Reason("clock-stopped", "")
+
 // stoppedClock reports a goroutine that waits on a timer or ticker as if stopping it closed its channel.
-func stoppedClock(m *model.Model, recv *trace.Op) *report.Finding {
-	clock := cmp.Or(recv.Object.Owner, m.Source(recv.Object))
-	if !code.IsClock(recv.Object.Type()) || !known.HasMethod(clock.Type(), "Stop") || recv.Thread.Role != trace.Goroutine {
-		return nil
+func stoppedClock(m *model.Model, recv *trace.Op) verdict.Verdict {
+	if recv.Select != nil || !code.IsClock(recv.Object.Type()) || recv.Thread.Role != trace.Goroutine || len(recv.Held()) > 0 {
+		return verdict.Verdict{}
 	}
-	drains := slices.ContainsFunc(recv.Conditions(), func(cond *trace.Op) bool { return cond.Kind == trace.Branch && cond.Test.Subject().Name() == "Stop" })
-	stop := stopOf(m, clock, recv)
-	if holdsOffStop := len(recv.Held()) > 0; stop == nil || drains || holdsOffStop {
-		return nil
+	drains := slices.ContainsFunc(recv.Conditions(), func(cond *trace.Op) bool { return cond.Kind == trace.Branch && cond.Cond.Subject().Name() == "Stop" })
+	stop := m.ClockStop(recv)
+	if !stop.IsValid() || drains {
+		return verdict.Verdict{}
 	}
-	name := m.Name(recv)
-	return &report.Finding{
+	return rate(m, verdict.Verdict{
 		Pos:     m.At(recv),
-		Message: fmt.Sprintf("receive from %s blocks forever once it is stopped: Stop does not close the channel", name),
-		Steps:   []report.Step{m.Started(recv.Thread), {Pos: m.Start(stop.Pos()), Text: "it is stopped, or handed out to be stopped, here"}},
+		Reason:  clockStopped,
+		Message: fmt.Sprintf("receive from %s blocks forever once it is stopped: Stop does not close the channel", m.Name(recv)),
+		Steps:   []verdict.Step{m.Started(recv.Thread), {Pos: m.Start(stop), Text: "it is stopped, or handed out to be stopped, here"}},
 		Advice:  "select on a done channel as well, and close that where the timer is stopped",
-		Strict:  m.OncePerProcess(recv.Thread.Spawn),
-	}
-}
-
-// stopOf returns a call that stops clock from outside the goroutine that receives, or nil.
-func stopOf(m *model.Model, clock *trace.Object, recv *trace.Op) ssa.Instruction {
-	var custody *model.Custody
-	switch {
-	case clock.Field != nil:
-		custody = m.KeptIn(clock.Field, []string{"Stop"})
-	case clock.Call() != nil && clock.Frame.Thread != recv.Thread:
-		custody = m.Follow(clock.Value, []string{"Stop"})
-	default:
-		return nil
-	}
-	for _, stop := range slices.Concat(custody.Stops, custody.Handovers) {
-		if _, isReturned := stop.(*ssa.Return); isReturned && clock.Field == nil {
-			return stop
-		}
-		if code.CalleeName(stop) == "Stop" && !recv.Thread.Runs(stop.Parent()) && !resets(stop.Parent()) {
-			return stop
-		}
-	}
-	return nil
-}
-
-func resets(fn *ssa.Function) bool {
-	for instr := range code.Instrs(fn) {
-		if code.CalleeName(instr) == "Reset" {
-			return true
-		}
-	}
-	return false
+	}, recv)
 }
 
 // skippedClose reports a goroutine that closes the channel which it hands out on some of its ways out only.
-func skippedClose(m *model.Model, closing *trace.Op) *report.Finding {
+func skippedClose(m *model.Model, closing *trace.Op) verdict.Verdict {
 	t, origins := closing.Thread, closing.Object.Origins()
-	if t.Role != trace.Goroutine || len(origins) != 1 || len(origins[0].Returned) == 0 || origins[0].Leaked&flow.Fire != 0 {
-		return nil
+	if t.Role != trace.Goroutine || len(origins) != 1 || len(origins[0].Returned) == 0 || origins[0].Leaked&flow.Fire != 0 || closing.IsForeign() {
+		return verdict.Verdict{}
 	}
-	closes := m.Near(closing, trace.Close)
-	sends := t.Find(trace.Does(trace.Send, closing.Object))
-	if len(model.ThreadsOf(closes)) > 1 || sends == nil || len(sends.Loops()) == 0 {
-		return nil
+	closes, sends := m.Near(closing, trace.Close), t.Find(trace.Does(trace.Send, closing.Object))
+	if len(model.ThreadsOf(closes)) > 1 || sends == nil || !sends.Repeats() {
+		return verdict.Verdict{}
 	}
-	s, ok := skip(m, t, model.Among(closes), nil)
+	o, why := omission(m, t, model.Among(closes), nil)
 	// A consumer that has cancelled, or that is sent an error, need not wait for the close.
-	if !ok || s.Leave == nil || m.WaitsForSignal(s.Turn) || (trace.Path{From: s.Turn}).Meets(trace.OfKind(trace.Send)) ||
-		s.Turn.Kind == trace.Branch && s.Turn.Test.Context() != nil {
-		return nil
+	if why.Found() || o.Return == nil || m.WaitsForSignal(o.Branch) || (trace.Path{From: o.Branch}).Meets(trace.OfKind(trace.Send)) ||
+		o.Branch.Kind == trace.Branch && o.Branch.Cond.Context() != nil {
+		return verdict.Verdict{}
 	}
-	name := m.Name(closing)
-	return &report.Finding{
-		Pos:     m.At(s.Leave),
-		Message: fmt.Sprintf("consumers of %s can wait forever: %s returns here without closing it", name, m.ThreadName(t)),
-		Steps:   []report.Step{m.Started(t), m.Step(closing, "it is closed here, on another way out")},
+	return verdict.Verdict{
+		Pos:     m.At(o.Return),
+		Reason:  skipsRelease,
+		Harm:    verdict.Hang,
+		Message: fmt.Sprintf("consumers of %s can wait forever: %s returns here without closing it", m.Name(closing), m.ThreadName(t)),
+		Steps:   []verdict.Step{m.Started(t), m.Step(closing, "it is closed here, on another way out")},
 		Advice:  "defer the close",
-		Fix:     fixClose(m, s.Leave.Pos(), closes),
-		Strict:  m.InTest(closing.Pos()),
+		Fix:     fixClose(m, o.Return.Pos(), closes),
 	}
 }
 
-// endlessLoop reports a goroutine with no way out, whose owner has a method to stop it.
-func endlessLoop(m *model.Model, spawn *trace.Op) *report.Finding {
-	t := spawn.Child
-	if t.Role != trace.Goroutine || t.Frame == nil || t.Frame.Receiver() == nil {
-		return nil
+// endlessLoops reports the methods that run as goroutines with no way out, though their owner has a stop.
+func endlessLoops(m *model.Model) []verdict.Verdict {
+	var verdicts []verdict.Verdict
+	for _, leak := range model.Filter(m.Leaks(), m.IsUnstoppableMethod) {
+		stop := leak.End.Name()
+		verdicts = append(verdicts, m.Rate(verdict.Verdict{
+			Pos:     m.Start(leak.Pos()),
+			Reason:  neverReleased,
+			Message: fmt.Sprintf("the goroutine that runs %s has no way out, so %s cannot end it", m.ThreadName(leak.Goroutine), stop),
+			Steps:   []verdict.Step{{Pos: leak.End.Pos(), Text: stop + " leaves it running"}},
+			Advice:  "leave the loop on a context or channel that " + stop + " ends",
+		}, leak))
 	}
-	// A loop that looks for an end, and misses it, is reported as that.
-	looksForEnd := func(op *trace.Op) bool {
-		return m.Notices(op) != nil || op.Kind == trace.Recv && stoppedClock(m, op) != nil
-	}
-	if t.Has(trace.OfKind(trace.Exit, trace.Halt, trace.Hidden)) || t.Has(looksForEnd) {
-		return nil
-	}
-	stop := m.StopMethod(model.ThreadOwner(t))
-	if stop == nil {
-		return nil
-	}
-	return &report.Finding{
-		Pos:     m.At(spawn),
-		Message: fmt.Sprintf("%s loops forever: it has no way out, so %s cannot end it", m.ThreadName(t), stop.Name()),
-		Steps:   []report.Step{{Pos: stop.Pos(), Text: stop.Name() + " leaves it running"}},
-		Advice:  "leave the loop on a context or channel that " + stop.Name() + " ends",
-		Strict:  m.OncePerProcess(spawn),
-	}
+	return m.Wanted(verdicts)
 }

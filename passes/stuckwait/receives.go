@@ -5,167 +5,217 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
-// A debt is what one thread must do for a receive to complete.
-type debt struct {
-	recv   *trace.Op
-	debtor *trace.Thread
-	// payments are the sends and closes, any one of which will do.
-	payments   []*trace.Op
+var (
+	notLaunched = verdict.Default.Reason("not-launched", "")
+
+	needsLateCall = verdict.Strict.Reason("needs-late-call", "it needs a caller to call {who} after the other side has been stopped")
+
+	severalReleasers = verdict.Unjudged.Reason("several-releasers", "more than one thread can end the wait for {name}, and one may be enough")
+	warnedFirst      = verdict.Safe.Reason("warned-first", "{who} may learn of it in another way, and so not wait")
+	onPurpose        = verdict.Safe.Reason("waits-for-good", "nothing makes {name} ready, and the wait is meant to last")
+)
+
+// A receive is a bare one or a whole select, with all that can make it complete.
+type receive struct {
+	*trace.Op
+	cases    []*trace.Op
+	releases []*trace.Op
+	// needsClose is set if values do not end the wait: it is a range, or for a signal.
 	needsClose bool
 }
 
-// unanswered reports a receive whose only sender or closer can end, or not be started, without making it ready.
-func unanswered(m *model.Model, recv *trace.Op) *report.Finding {
-	ch := recv.Object
-	if code.Chan(ch.Type()) == nil || m.FiresUnseen(ch) {
-		return nil
+// judgeReceive reports a receive or select that nothing ends on some path.
+func judgeReceive(m *model.Model, recv *trace.Op) verdict.Verdict {
+	r := receive{Op: recv, cases: append([]*trace.Op{recv}, recv.OtherCases()...)}
+	if other := model.First(r.cases, func(c *trace.Op) bool { return c.Kind != trace.Recv || m.ReleasedUnseen(c.Object) }); other != nil {
+		return m.Spare(model.Escapes, other)
 	}
-	isRange := (trace.Path{From: recv, Keep: ch}).Reaches(recv)
-	if isRange && !recv.TestsOK() {
-		return nil
+	isRange := (trace.Path{From: recv, Keep: recv.Object}).Reaches(recv)
+	if isRange && (!recv.TestsOK() || recv.Select != nil) || recv.Select != nil && recv.Select.Repeats() || code.Chan(recv.Object.Type()) == nil {
+		return verdict.Verdict{} // the loop of a worker, whose end is a matter of stopping it
 	}
-	d := debt{recv: recv, payments: m.Near(recv, trace.Close), needsClose: isRange || m.IsSignal(ch)}
-	if isRange && len(d.payments) == 0 {
+	r.needsClose = isRange || recv.Select == nil && m.IsSignal(recv.Object)
+	for _, c := range r.cases {
+		if r.releases = append(r.releases, m.Near(c, trace.Close, trace.Cancel)...); !r.needsClose {
+			r.releases = append(r.releases, m.Near(c, trace.Send)...)
+		}
+		if known.IsContext(c.Object.Type()) && len(m.Lineage(c.Object)) > 1 {
+			r.releases = append(r.releases, m.Releases(c.Object)...)
+		}
+	}
+	switch {
+	case len(r.releases) == 0 && isRange:
 		return neverClosed(m, recv)
+	case len(r.releases) == 0:
+		return r.neverReleased(m)
 	}
-	if !d.needsClose {
-		d.payments = m.Near(recv, trace.Send, trace.Close)
-	}
-	debtors := model.ThreadsOf(d.payments)
-	if len(debtors) != 1 {
-		return nil
-	}
-	if d.debtor = debtors[0]; d.debtor.Role == trace.Callback { // it stands for the call that it is passed to
-		d.payments, d.debtor = []*trace.Op{d.debtor.Spawn}, d.debtor.Parent()
-	}
-	if !d.isOwed(m) {
-		return nil
-	}
-	return cmp.Or(d.skipped(m), d.neverStarted(m))
+	return verdict.Gravest(r.skipped(m), r.notLaunched(m))
 }
 
-func (d debt) isOwedByStarter() bool { return d.recv.Thread.SpawnIn(d.debtor) != nil }
-
-// isOwed reports whether the debtor is a goroutine, or the starter of a worker that ranges over its jobs.
-// A starter that skips a signal leaves a stop unreachable instead, and one that sends first is taking a token.
-func (d debt) isOwed(m *model.Model) bool {
-	if d.isOwedByStarter() {
-		return d.needsClose && !m.IsSignal(d.recv.Object) && d.recv.Object.Maker() != nil
-	}
-	return d.debtor != d.recv.Thread && d.debtor.Role == trace.Goroutine
-}
-
-func (d debt) finding(m *model.Model, cause string, last report.Step) *report.Finding {
-	name := m.Name(d.recv)
-	return &report.Finding{
-		Pos:     m.At(d.recv),
+func (r receive) finding(m *model.Model, reason verdict.Reason, cause string, steps ...verdict.Step) verdict.Verdict {
+	name := m.Name(r.Op)
+	v := verdict.Verdict{
+		Pos:     m.At(r.Choice()),
+		Reason:  reason,
 		Message: fmt.Sprintf("receive from %s can block forever: %s", name, cause),
-		Steps:   []report.Step{m.Made(d.recv.Object, name+" is made here"), m.Started(d.debtor), last},
+		Steps:   append([]verdict.Step{m.Made(r.Object, name+" is made here")}, steps...),
 	}
+	if r.Select != nil {
+		v.Message = "select can block forever: " + cause
+	}
+	return v
 }
 
-func (d debt) skipped(m *model.Model) *report.Finding {
-	// Of several senders, one may be enough, unless each is counted.
-	if m.Multiple(d.debtor, d.recv.Object) && (d.needsClose || !isCounted(d.recv)) {
-		return nil
+// neverReleased judges a wait for a channel that nothing sends on or closes.
+func (r receive) neverReleased(m *model.Model) verdict.Verdict {
+	if !model.All(r.cases, func(c *trace.Op) bool { return m.NeverReady(c.Object) }) {
+		return m.Spare(model.Escapes, r.Op)
 	}
-	s, ok := skip(m, d.debtor, model.Among(d.payments), d.recv)
-	if !ok || warnsFirst(m, s, d.recv) {
-		return nil
+	// A goroutine that waits for its stop is for unreachablestop, and a channel that only the waiter knows is there to block it.
+	isShared := r.Object.Field != nil || len(r.Object.Origins()) == 1 && r.Object.Maker() == r.Thread && r.Received() != nil
+	if r.Thread.Role != trace.Entry || !isShared || len(r.Object.Sources()) == 0 {
+		return m.Spare(onPurpose, r.Op)
+	}
+	v := r.finding(m, neverReleased, "nothing closes it or sends on it")
+	v.Advice = "close " + m.Name(r.Op) + " when what it stands for is over"
+	return rate(m, v, r.Op)
+}
+
+// skipped judges a wait whose only sender or closer can end without making it ready.
+func (r receive) skipped(m *model.Model) verdict.Verdict {
+	threads := model.ThreadsOf(r.releases)
+	if len(threads) != 1 {
+		return m.Spare(severalReleasers, r.Op)
+	}
+	t, releases := threads[0], r.releases
+	if t.Role == trace.Callback { // it stands for the call that it is passed to
+		releases, t = []*trace.Op{t.Spawn}, t.Parent()
+	}
+	// A starter that skips a signal leaves a stop unreachable instead, and one that sends first is taking a token.
+	isStarter := r.Thread.SpawnIn(t) != nil
+	isOwed := isStarter && r.needsClose && !m.IsSignal(r.Object) && r.Object.Maker() != nil || !isStarter && t != r.Thread && t.Role == trace.Goroutine
+	// Of several senders, one may be enough, unless each is counted.
+	if !isOwed || m.Multiple(t, r.Object) && (r.needsClose || !isCounted(r.Op)) {
+		return m.Spare(severalReleasers, r.Op)
+	}
+	o, why := omission(m, t, model.Among(releases), r.Op)
+	if why.Found() {
+		return m.SpareFor(why)
+	}
+	if r.isWarned(m, o) {
+		return m.Spare(warnedFirst, r.Op)
 	}
 	verb := "sending"
-	if d.needsClose {
+	if r.needsClose {
 		verb = "closing it"
 	}
-	cause := fmt.Sprintf("%s returns%s without %s", m.Who(s.Turn), m.Reason(s.Turn), verb)
-	finding := d.finding(m, cause, m.Step(cmp.Or(s.Leave, s.Turn), "it returns here"))
-	finding.Advice = "close the channel in a defer of the goroutine, or select on the signal that ends it"
-	finding.Fix = fixClose(m, d.recv.Pos(), d.payments)
-	finding.Strict = m.InTest(d.recv.Pos()) || d.needsLateCaller(m, s) || d.isOwedByStarter() && m.OncePerProcess(d.recv.Thread.Spawn)
-	return finding
-}
-
-// needsLateCaller reports whether it takes an unseen caller who asks after the debtor has been stopped.
-// A check before the receive shows that such calls are expected.
-func (d debt) needsLateCaller(m *model.Model, s trace.Skip) bool {
-	isStopped := s.Turn.Kind != trace.Branch || m.Notices(s.Turn) != nil
-	isCaller := d.recv.Thread.Role == trace.Entry && d.debtor.SpawnIn(d.recv.Thread) == nil
-	return isStopped && isCaller && !slices.ContainsFunc(m.Guards(d.recv), m.ChecksState)
+	cause := fmt.Sprintf("%s returns%s without %s", m.Who(o.Branch), m.Occasion(o.Branch), verb)
+	v := r.finding(m, skipsRelease, cause, m.Started(t), m.Step(cmp.Or(o.Return, o.Branch), "it returns here"))
+	v.Advice = "close the channel in a defer of the goroutine, or select on the signal that ends it"
+	if r.Select == nil {
+		v.Fix = fixClose(m, r.Pos(), releases)
+	}
+	// A check before the receive shows that calls after the stop are expected.
+	isStopped := o.Branch.Kind != trace.Branch || m.Notices(o.Branch) != nil
+	if isStopped && r.Thread.Role == trace.Entry && t.SpawnIn(r.Thread) == nil && !slices.ContainsFunc(r.Conditions(), func(cond *trace.Op) bool {
+		return m.Probed(cond) != nil || cond.DependsOn(trace.State)
+	}) {
+		v = m.Demote(v, model.Evidence{Reason: needsLateCall, At: r.Op})
+	}
+	return rate(m, v, r.Op)
 }
 
 func isCounted(recv *trace.Op) bool {
 	return len(recv.Loops()) > 0 && !model.Trips(recv.Loops()[0]).Unbounded
 }
 
-// warnsFirst reports whether the receiver may learn of the skip in another way, and so not wait.
-func warnsFirst(m *model.Model, s trace.Skip, recv *trace.Op) bool {
+// isWarned reports whether the receiver may learn of the omission through another channel, and so not wait.
+func (r receive) isWarned(m *model.Model, o trace.Omission) bool {
 	tells := func(op *trace.Op) bool {
-		return model.IsFiring(op) && !op.Object.MayBe(recv.Object) &&
-			slices.Contains(model.ThreadsOf(m.On(op.Object, trace.Recv)), recv.Thread)
+		isOther := model.IsRelease(op) && !slices.ContainsFunc(r.cases, func(c *trace.Op) bool { return op.Object.MayBe(c.Object) })
+		return isOther && slices.Contains(model.ThreadsOf(m.On(op.Object, trace.Recv)), r.Thread)
 	}
-	toldEarlier := len(recv.Conditions()) > 0 && len(s.Turn.Before(tells, nil)) > 0
-	sharesFlag := s.Turn.Kind == trace.Branch && len(m.Guards(recv)) > 0
-	return toldEarlier || sharesFlag || (trace.Path{From: s.Turn}).Meets(tells)
+	toldEarlier := len(r.Conditions()) > 0 && len(o.Branch.Before(tells, nil)) > 0
+	isChecked := slices.ContainsFunc(m.Guards(r.Choice()), func(guard *trace.Op) bool { return !guard.DependsOn(trace.Counter) })
+	return toldEarlier || isChecked || len(m.GuardsAgainst(r.Choice(), o.Branch)) > 0 || (trace.Path{From: o.Branch}).Meets(tells)
 }
 
-// neverStarted reports a constructor that returns the channel without starting the debtor, if a setting says so.
-func (d debt) neverStarted(m *model.Model) *report.Finding {
-	recv, spawn := d.recv, d.debtor.Spawn
-	if d.isOwedByStarter() || recv.Object.Field == nil || recv.Thread == spawn.Thread || len(recv.Conditions()) > 0 {
-		return nil
+// notLaunched judges a wait whose channel is made on a path that starts nothing to make it ready.
+func (r receive) notLaunched(m *model.Model) verdict.Verdict {
+	spawn := r.releases[0].Thread.Spawn
+	if spawn == nil || r.Select != nil || r.Thread.SpawnIn(spawn.Thread) != nil || len(spawn.Loops()) > 0 ||
+		!model.All(r.releases, func(release *trace.Op) bool { return release.In(spawn.Thread) != nil }) {
+		return verdict.Verdict{}
 	}
 	made := spawn.Thread.Find(func(op *trace.Op) bool {
-		return op.Kind == trace.Make && op.Frame == spawn.Frame && op.Object.MayBe(recv.Object)
+		return op.Kind == trace.Make && op.Frame == spawn.Frame && op.Object.MayBe(r.Object)
 	})
-	if made == nil {
-		return nil
+	if made == nil || r.Thread != spawn.Thread && r.Object.Field == nil || len(r.Object.Origins()) > 1 {
+		return verdict.Verdict{}
 	}
-	for _, s := range (trace.Path{From: made, Avoid: spawn.Is}).Skips(spawn.Is) {
-		isSetting := s.Turn.Kind == trace.Branch && s.Turn.Test.Basis() == trace.Settings
-		if isSetting && s.Leave != nil && (trace.Path{From: spawn}).Reaches(s.Leave) {
-			finding := d.finding(m, m.ThreadName(d.debtor)+" is not always started", m.Step(s.Turn, "this test skips the start"))
-			finding.Advice = "close " + m.Name(recv) + " where the goroutine is not started"
-			finding.Fix = fixUnstarted(m, recv, d.payments, s.Turn)
-			return finding
+	launches := model.In(spawn.Thread, r.releases)
+	for _, o := range (trace.Path{From: made, Avoid: launches}).Omissions(launches) {
+		onward := trace.Path{From: o.Branch, Keep: made.Object}
+		// In a constructor, only a path that ends like the one with the goroutine hands the channel out.
+		isHandedOut := r.Thread != spawn.Thread && o.Return != nil && (trace.Path{From: spawn}).Reaches(o.Return) && !o.Branch.DependsOn(trace.Failure)
+		if o.Branch.Kind != trace.Branch || !onward.Reaches(r.Op) && !isHandedOut || !m.IsFeasible(o.Branch, r.Op) || r.isSwitchedWith(m, spawn) {
+			continue
 		}
+		t := r.releases[0].Thread
+		v := r.finding(m, notLaunched, m.ThreadName(t)+" is not always started", m.Started(t), m.Step(o.Branch, "this test skips the start"))
+		v.Advice = "close " + m.Name(r.Op) + " where the goroutine is not started"
+		v.Fix = fixUnstarted(m, r.Op, r.releases, o.Branch)
+		return rate(m, v, r.Op)
 	}
-	return nil
+	return verdict.Verdict{}
+}
+
+// isSwitchedWith reports whether the wait is under a test of something that the starter gives a value.
+func (r receive) isSwitchedWith(m *model.Model, spawn *trace.Op) bool {
+	return r.Thread != spawn.Thread && slices.ContainsFunc(r.Conditions(), func(cond *trace.Op) bool {
+		return cond.Kind != trace.Branch || slices.ContainsFunc(cond.Cond.Inputs(), func(input *trace.Object) bool {
+			return input.Field == nil || len(input.Writes().Initial) > 0 || m.Changes(spawn.Thread, input)
+		})
+	})
 }
 
 // neverClosed reports a range over a channel that nothing closes, where the loop is meant to end.
-func neverClosed(m *model.Model, recv *trace.Op) *report.Finding {
-	findsClosed := func(op *trace.Op) bool { return op.Kind == trace.Branch && m.Notices(op) == recv.Object }
+func neverClosed(m *model.Model, recv *trace.Op) verdict.Verdict {
+	// A way out that only an error opens is none for a run without one.
+	isOpen := func(op *trace.Op) bool {
+		return op.Kind == trace.Branch && (m.Notices(op) == recv.Object || model.Fails(op) && op.DependsOn(trace.Message))
+	}
 	loops := recv.Loops()
-	if len(loops) == 0 || (trace.Path{From: recv, Avoid: findsClosed}).Meets(func(op *trace.Op) bool { return !loops[0].Has(op) }) {
-		return nil // it has another way out
+	if len(loops) == 0 || (trace.Path{From: recv, Avoid: isOpen}).Meets(func(op *trace.Op) bool { return !loops[0].Has(op) }) {
+		return m.Spare(alwaysReleased, recv)
+	}
+	if len(recv.Object.Origins().Closers()) > 0 {
+		return m.Spare(model.Escapes, recv)
 	}
 	name, sends := m.Name(recv), m.Near(recv, trace.Send)
-	finding := &report.Finding{
-		Pos:    m.At(recv),
-		Steps:  []report.Step{m.Made(recv.Object, name+" is made here")},
-		Strict: recv.Thread.Role == trace.Goroutine && m.OncePerProcess(recv.Thread.Spawn),
-	}
+	v := verdict.Verdict{Pos: m.At(recv), Reason: neverReleased, Steps: []verdict.Step{m.Made(recv.Object, name+" is made here")}}
 	finishes := func(send *trace.Op) bool {
-		return !send.Thread.IsCallback() && send.Object.Maker() != nil && (trace.Path{From: send, Avoid: m.WaitsForSignal}).Ends()
+		return !send.Thread.IsCallback() && send.Object.Maker() != nil && (trace.Path{From: send}).Ends()
 	}
 	if recv.Object.Maker() != nil && len(sends) > 0 && model.All(sends, finishes) {
-		finding.Message = fmt.Sprintf("range over %s never ends: its senders finish, but nothing closes it", name)
-		finding.Steps = append(finding.Steps, m.Step(sends[0], "it is sent on here"))
-		finding.Advice = "close " + name + " once its senders have finished"
-		return finding
+		v.Message = fmt.Sprintf("range over %s never ends: its senders finish, but nothing closes it", name)
+		v.Steps = append(v.Steps, m.Step(sends[0], "it is sent on here"))
+		v.Advice = "close " + name + " once its senders have finished"
+		return rate(m, v, recv)
 	}
-	stop := m.StopMethod(model.ThreadOwner(recv.Thread))
-	if stop == nil || recv.Thread.Role != trace.Goroutine {
-		return nil
+	end := m.EndOf(model.ThreadOwner(recv.Thread))
+	if end == nil || recv.Thread.Role != trace.Goroutine {
+		return m.Spare(onPurpose, recv)
 	}
-	finding.Message = fmt.Sprintf("range over %s never ends: nothing closes it, so %s cannot end the goroutine", name, stop.Name())
-	finding.Steps = append(finding.Steps, m.Started(recv.Thread), report.Step{Pos: stop.Pos(), Text: stop.Name() + " leaves it running"})
-	finding.Advice = "select on a channel that " + stop.Name() + " closes"
-	return finding
+	v.Message = fmt.Sprintf("range over %s never ends: nothing closes it, so %s cannot end the goroutine", name, end.Name())
+	v.Steps = append(v.Steps, m.Started(recv.Thread), verdict.Step{Pos: end.Pos(), Text: end.Name() + " leaves it running"})
+	v.Advice = "select on a signal that fires when " + end.Name() + " is over"
+	return rate(m, v, recv)
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
 	"github.com/lifecyclelint/lifecyclelint/internal/rule"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 //go:embed doc.go
@@ -17,45 +17,63 @@ var source string
 // Rule is the stuckwait rule.
 var Rule = rule.Rule{Name: "stuckwait", Source: source, Check: check}
 
-func check(m *model.Model) []report.Finding {
-	bare := model.Filter(m.Ops(trace.Recv), func(recv *trace.Op) bool { return recv.Select == nil })
+var (
+	skipsRelease  = verdict.Default.Reason("release-skipped", "")
+	neverReleased = verdict.Default.Reason("never-released", "")
+
+	alwaysReleased = verdict.Safe.Reason("always-released", "every feasible path of the other side ends the wait for {name}")
+)
+
+func check(m *model.Model) []verdict.Verdict {
+	// A select is judged as a whole, at its first case.
+	receives := model.Filter(m.Ops(trace.Recv), func(recv *trace.Op) bool {
+		return recv.Blocks() && (recv.Select == nil || recv == recv.Select.Cases[0])
+	})
 	return slices.Concat(
-		m.Judge(m.Ops(trace.Wait), func(wait *trace.Op) *report.Finding {
-			return cmp.Or(skippedDone(m, wait), addedInVain(m, wait), closedTooLate(m, wait))
+		m.Judge(m.Ops(trace.Wait), func(wait *trace.Op) verdict.Verdict { return judgeWait(m, wait) }),
+		m.Judge(receives, func(recv *trace.Op) verdict.Verdict {
+			return verdict.Gravest(stoppedClock(m, recv), judgeReceive(m, recv))
 		}),
-		m.Judge(bare, func(recv *trace.Op) *report.Finding { return cmp.Or(stoppedClock(m, recv), unanswered(m, recv)) }),
-		m.Judge(m.Ops(trace.Close), func(closing *trace.Op) *report.Finding { return skippedClose(m, closing) }),
-		m.Judge(m.Ops(trace.Spawn), func(spawn *trace.Op) *report.Finding { return endlessLoop(m, spawn) }),
+		m.Judge(m.Ops(trace.Close), func(closing *trace.Op) verdict.Verdict { return skippedClose(m, closing) }),
+		endlessLoops(m),
 	)
 }
 
-// skip returns a way for t to go on without doing its duty, for a reason of the moment.
-// The waiter is what depends on that duty; it is nil if it is in unseen code.
-func skip(m *model.Model, t *trace.Thread, duty trace.Match, waiter *trace.Op) (trace.Skip, bool) {
-	if first := t.Find(duty); first != nil && isGiven(first) {
-		return skippedReply(first, duty)
+// omission returns a feasible way for t to go on without doing its duty, or else the reason why there is none.
+// The waiter is what depends on that duty; it is nil if it is in unseen code. The premises are what else must happen.
+func omission(m *model.Model, t *trace.Thread, duty trace.Match, waiter *trace.Op, premises ...*trace.Op) (trace.Omission, model.Evidence) {
+	why := model.Evidence{Reason: alwaysReleased, At: waiter}
+	if first := t.Find(duty); first != nil && isReceived(first) {
+		if branch := skippedReply(m, first, duty); branch != nil {
+			return trace.Omission{Branch: branch}, model.Evidence{}
+		}
+		return trace.Omission{}, why
 	}
 	paths := trace.Path{Thread: t, Avoid: duty}
 	if waiter != nil {
 		if waiter.AlwaysAfter(func(op *trace.Op) bool { return isRequestTo(m, op, t) }) {
-			return trace.Skip{}, false // t has just shown that it is there
+			return trace.Omission{}, why // t has just shown that it is there
 		}
 		if spawn := waiter.Thread.SpawnIn(t); spawn != nil {
 			paths.From, paths.Keep = spawn, waiter.Object
 		}
+		premises = append(premises, waiter)
 	}
-	for _, s := range paths.Skips(duty) {
-		signal := m.Notices(s.Turn)
-		isInTime := signal == nil || waiter == nil || m.CanFireBefore(signal, waiter)
-		if isInTime && model.Believable(s.Turn) && (trace.Path{From: s.Turn}).Ends() {
-			return s, true
+	for _, o := range paths.Omissions(duty) {
+		signal := m.Notices(o.Branch)
+		if o.Branch.Kind != trace.Branch && o.Branch.Select == nil || signal != nil && waiter != nil && !m.CanFireBefore(signal, waiter) || !(trace.Path{From: o.Branch}).Ends() {
+			continue
+		}
+		feasible, related := m.Feasible(o.Branch, premises...)
+		if why = cmp.Or(related, why); feasible {
+			return o, model.Evidence{}
 		}
 	}
-	return trace.Skip{}, false
+	return trace.Omission{}, why
 }
 
-// isGiven reports whether op's thread gets its channel while it runs, so that it owes nothing until then.
-func isGiven(op *trace.Op) bool {
+// isReceived reports whether op's thread gets its channel while it runs, so that it owes nothing until then.
+func isReceived(op *trace.Op) bool {
 	if op.Object == nil || op.Object.Maker() != nil || op.Object.Root().IsVariable() {
 		return false
 	}
@@ -70,36 +88,45 @@ func isRequestTo(m *model.Model, op *trace.Op, t *trace.Thread) bool {
 	})
 }
 
-// skippedReply returns a way for a server to take its next message, after a setback, without answering this one.
-func skippedReply(reply *trace.Op, answers trace.Match) (trace.Skip, bool) {
+// skippedReply returns a branch on which a server takes its next message without answering this one, for a reason that the requester cannot foresee; or nil.
+func skippedReply(m *model.Model, reply *trace.Op, answers trace.Match) *trace.Op {
 	message := reply.Thread.Find(func(op *trace.Op) bool {
 		return op.Kind == trace.Recv && op.Received() != nil && op.Frame.Resolve(op.Received()) == reply.Object.Root()
 	})
 	if message == nil {
-		return trace.Skip{}, false
+		return nil
 	}
 	// The message may be kept, to be answered later.
-	mayAnswer := model.Either(answers, trace.OfKind(trace.Store, trace.Spawn, trace.Send))
+	mayAnswer := model.Either(answers, trace.OfKind(trace.Store, trace.Put, trace.Spawn, trace.Send))
 	for _, cond := range reply.Conditions() {
-		if !isSetback(cond) || !cond.AlwaysAfter(message.Is) {
-			continue
-		}
-		if (trace.Path{From: cond.Opposite(), Avoid: mayAnswer}).Reaches(message.Choice()) {
-			return trace.Skip{Turn: cond.Opposite()}, true
+		if isUnforeseen(m, cond) && cond.AlwaysAfter(message.Is) && (trace.Path{From: cond.Opposite(), Avoid: mayAnswer}).Reaches(message.Choice()) {
+			return cond.Opposite()
 		}
 	}
-	return trace.Skip{}, false
+	return nil
 }
 
-// isSetback reports whether a branch tests for what the requester cannot foresee: an error, or a key that is missing and is left so.
-func isSetback(cond *trace.Op) bool {
+// isUnforeseen reports whether a branch tests for an error, or for a key that is missing and is left so.
+func isUnforeseen(m *model.Model, cond *trace.Op) bool {
 	if cond.Kind != trace.Branch || cond.Opposite() == nil {
 		return false
 	}
-	if cond.Test.Subject().Collection() == nil || cond.Test.IsZero() {
-		return cond.DependsOn(trace.Failure) && model.Believable(cond)
+	if cond.Cond.Subject().Collection() == nil || cond.Cond.IsZero() {
+		return cond.DependsOn(trace.Failure) && m.IsFeasible(cond)
 	}
 	// Anything but going straight on may park the request until the key comes.
 	missing := cond.Opposite().Target()
 	return missing.Dominates(cond.Instr.Block()) || len(missing.Instrs) == 1 && len(missing.Succs) == 1 && missing.Succs[0].Dominates(cond.Instr.Block())
+}
+
+// rate makes a finding a hang if a caller is stuck, or else a leak of the goroutine that is.
+func rate(m *model.Model, v verdict.Verdict, wait *trace.Op) verdict.Verdict {
+	t := wait.Thread
+	countsItems := t.Has(func(op *trace.Op) bool { return op.Kind == trace.Done && op.Repeats() })
+	isAwaited := t.Role == trace.Goroutine && !countsItems && t.Parent().Has(func(op *trace.Op) bool { return op.Waits() && op.Kind != trace.Select && m.Joins(wait)(op) })
+	if t.Role == trace.Entry || isAwaited {
+		v.Harm = verdict.Hang
+		return v
+	}
+	return m.RateLeak(v, t.Spawn, true)
 }

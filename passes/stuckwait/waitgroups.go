@@ -9,89 +9,127 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
-// skippedDone reports a Wait for a goroutine that calls Done on some paths only.
-func skippedDone(m *model.Model, wait *trace.Op) *report.Finding {
+var (
+	missingDone  = verdict.Default.Reason("done-missing", "")
+	ownGroup     = verdict.Default.Reason("waits-for-itself", "")
+	signalsAfter = verdict.Default.Reason("signalled-after-wait", "")
+)
+
+func judgeWait(m *model.Model, wait *trace.Op) verdict.Verdict {
+	v := verdict.Gravest(waitsForItself(m, wait), membersCannotEnd(m, wait))
 	if wait.Object.Origins().Exposed(flow.Any) {
-		return nil
+		v = verdict.Gravest(v, m.Spare(model.Escapes, wait))
+	} else {
+		v = verdict.Gravest(v, tooFewDones(m, wait), addedInVain(m, wait), skippedDone(m, wait))
 	}
+	if v.IsFinding() {
+		return rate(m, v, wait)
+	}
+	return v
+}
+
+func stuck(m *model.Model, wait *trace.Op, reason verdict.Reason, cause, advice string, steps ...verdict.Step) verdict.Verdict {
+	return verdict.Verdict{
+		Pos:     m.At(wait),
+		Reason:  reason,
+		Message: fmt.Sprintf("wait for %s can block forever: %s", m.Name(wait), cause),
+		Steps:   steps,
+		Advice:  advice,
+	}
+}
+
+// skippedDone reports a Wait for a goroutine that calls Done on some paths only.
+func skippedDone(m *model.Model, wait *trace.Op) verdict.Verdict {
 	dones := m.Near(wait, trace.Done)
-	members := model.ThreadsOf(dones)
+	members, silence := model.ThreadsOf(dones), m.Spare(alwaysReleased, wait)
 	for _, t := range members {
 		own := model.Filter(dones, func(done *trace.Op) bool { return done.Thread == t })
-		if !owesOneDone(t, own) {
+		adds := countedBy(t, own)
+		if len(adds) == 0 {
 			continue
 		}
-		s, ok := skip(m, t, withDelegates(t, dones), wait)
-		if !ok {
+		o, why := omission(m, t, model.In(t, dones), wait, adds[0])
+		if why.Found() {
+			silence = verdict.Gravest(silence, m.SpareFor(why))
 			continue
 		}
-		if passesItOn := len(members) > 1 && (trace.Path{From: s.Turn}).Meets(trace.OfKind(trace.Send)); passesItOn {
+		if passesItOn := len(members) > 1 && (trace.Path{From: o.Branch}).Meets(trace.OfKind(trace.Send)); passesItOn {
 			continue
 		}
-		return &report.Finding{
-			Pos: m.At(wait),
-			Message: fmt.Sprintf("wait for %s can block forever: %s returns%s without calling Done",
-				m.Name(wait), m.ThreadName(t), m.Reason(s.Turn)),
-			Steps: []report.Step{
-				m.Started(t), m.Step(cmp.Or(s.Leave, s.Turn), "it returns here"), m.Step(own[0], "Done is called only here"),
-			},
-			Advice: "defer the call of Done",
-			Fix:    fixDone(m, wait, own),
-			Strict: m.InTest(wait.Pos()),
-		}
+		v := stuck(m, wait, skipsRelease, fmt.Sprintf("%s returns%s without calling Done", m.ThreadName(t), m.Occasion(o.Branch)), "defer the call of Done",
+			m.Started(t), m.Step(cmp.Or(o.Return, o.Branch), "it returns here"), m.Step(own[0], "Done is called only here"))
+		v.Fix = fixDone(m, wait, own)
+		return v
 	}
-	return nil
+	return silence
 }
 
-// owesOneDone reports whether a WaitGroup counts the goroutine itself, rather than the items that it handles.
-func owesOneDone(t *trace.Thread, dones []*trace.Op) bool {
+// countedBy returns the Adds with which a WaitGroup counts the goroutine itself, rather than the items that it handles; nearest first.
+func countedBy(t *trace.Thread, dones []*trace.Op) []*trace.Op {
 	addsItself := t.Has(func(op *trace.Op) bool { return op.Kind == trace.Add && op.Object.MayBe(dones[0].Object) })
 	if t.Role != trace.Goroutine || addsItself || slices.ContainsFunc(dones, (*trace.Op).Repeats) {
-		return false
-	}
-	return len(t.Spawn.Before(trace.OfKind(trace.Add), nil)) > 0
-}
-
-// withDelegates matches the operations of t among ops, and its spawns of the threads that have the others.
-func withDelegates(t *trace.Thread, ops []*trace.Op) trace.Match {
-	var duties []*trace.Op
-	for _, op := range ops {
-		duties = append(duties, op, op.Thread.SpawnIn(t))
-	}
-	return model.Among(duties)
-}
-
-// addedInVain reports a Wait after a loop that counts each of its rounds, and then may not start that round's goroutine.
-func addedInVain(m *model.Model, wait *trace.Op) *report.Finding {
-	if wait.Object.Maker() != wait.Thread || wait.Object.Origins().Exposed(flow.Any) {
 		return nil
 	}
+	return t.Spawn.Before(trace.OfKind(trace.Add), nil)
+}
+
+// tooFewDones reports a Wait for a group that is given a larger count than all its calls of Done can take away.
+func tooFewDones(m *model.Model, wait *trace.Op) verdict.Verdict {
+	adds, dones := m.Near(wait, trace.Add), m.Near(wait, trace.Done)
+	if len(adds) == 0 || !m.SeesAll(wait.Object) || slices.ContainsFunc(adds, func(add *trace.Op) bool { return model.Evaluate(add.Args()[1]).N < 0 || add.CountsDown() }) {
+		return verdict.Verdict{}
+	}
+	if len(dones) == 0 {
+		return stuck(m, wait, missingDone, "nothing calls Done", "defer a call of Done in each goroutine, or start it with the group's Go method",
+			m.Step(adds[0], "Add is called here"))
+	}
+	maker := wait.Object.Maker()
+	if maker == nil || !model.All(slices.Concat(adds, dones), func(op *trace.Op) bool { return op.Object == wait.Object && op.Thread.Within(maker) }) {
+		return verdict.Verdict{}
+	}
+	var added model.Count
+	for _, add := range model.Filter(adds, func(add *trace.Op) bool { return wait.In(add.Thread) != nil && wait.In(add.Thread).AlwaysAfter(add.Is) }) {
+		added = added.Plus(model.Evaluate(add.Args()[1]))
+	}
+	most := m.MostRuns(maker, m.On(wait.Object, trace.Done), wait.Object)
+	if !added.IsConstant() || !most.IsConstant() || added.N <= most.N {
+		return verdict.Verdict{}
+	}
+	return stuck(m, wait, missingDone, fmt.Sprintf("%d are added, and Done is called at most %s", added.N, times(most.N)), "call Done in every goroutine that is counted",
+		m.Step(adds[0], "Add is called here"), m.Step(dones[0], "Done is called here"))
+}
+
+func times(n int64) string {
+	if n == 1 {
+		return "once"
+	}
+	return fmt.Sprintf("%d times", n)
+}
+
+// addedInVain reports a Wait after an Add that is not followed by its goroutine on some path.
+func addedInVain(m *model.Model, wait *trace.Op) verdict.Verdict {
 	dones, adds := m.On(wait.Object, trace.Done), m.On(wait.Object, trace.Add)
-	if !model.All(dones, func(done *trace.Op) bool { return done.Thread.Within(wait.Thread) && !done.Thread.IsCallback() }) {
-		return nil
+	if wait.Object.Maker() != wait.Thread || !model.All(dones, func(done *trace.Op) bool { return done.Thread.Within(wait.Thread) && !done.Thread.IsCallback() }) {
+		return verdict.Verdict{}
 	}
-	settles := withDelegates(wait.Thread, dones)
+	settles := model.In(wait.Thread, dones)
 	for _, add := range adds {
 		if add.Thread != wait.Thread || add.AlwaysAfter(settles) {
 			continue
 		}
-		turn := skipAfterOne(add, wait, settles)
-		if len(adds) == 1 && turn == nil {
-			turn = skipAfterAll(add, settles)
+		branch := skipAfterOne(add, wait, settles)
+		if len(adds) == 1 && branch == nil {
+			branch = skipAfterAll(add, settles)
 		}
-		if turn != nil {
-			return &report.Finding{
-				Pos:     m.At(wait),
-				Message: fmt.Sprintf("wait for %s can block forever: one path calls Add and starts nothing that calls Done", m.Name(wait)),
-				Steps:   []report.Step{m.Step(add, "Add is called here"), m.Step(turn, "the goroutine can be skipped here")},
-				Advice:  "call Add next to the go statement",
-			}
+		if branch != nil {
+			return stuck(m, wait, missingDone, "one path calls Add and starts nothing that calls Done", "call Add next to the go statement",
+				m.Step(add, "Add is called here"), m.Step(branch, "the goroutine can be skipped here"))
 		}
 	}
-	return nil
+	return verdict.Verdict{}
 }
 
 // skipAfterOne returns the branch at which a round that has called Add(1) can go without its goroutine, or nil.
@@ -128,44 +166,61 @@ func skipAfterAll(add *trace.Op, settles trace.Match) *trace.Op {
 	return nil
 }
 
-// closedTooLate reports a Wait for goroutines that end only on a signal which the waiter fires afterwards.
-func closedTooLate(m *model.Model, wait *trace.Op) *report.Finding {
-	isLate := func(firer *trace.Op) bool {
-		return firer.Thread == wait.Thread && !(trace.Path{From: firer}).Reaches(wait)
+// waitsForItself reports a goroutine that waits for the group which counts it.
+func waitsForItself(m *model.Model, wait *trace.Op) verdict.Verdict {
+	t := wait.Thread
+	isDone := trace.Does(trace.Done, wait.Object)
+	isCounted := t.Group == wait.Object || t.Role == trace.Goroutine && (trace.Path{From: wait}).Meets(isDone) && len(wait.Before(isDone, nil)) == 0 &&
+		t.Spawn.AlwaysAfter(trace.Does(trace.Add, wait.Object))
+	// A note that a stop has begun, or who asks for it, may keep the goroutine from waiting.
+	if !isCounted || wait.InHook() || slices.ContainsFunc(wait.Conditions(), func(cond *trace.Op) bool { return cond.DependsOn(trace.History | trace.Counter) }) {
+		return verdict.Verdict{}
 	}
+	v := stuck(m, wait, ownGroup, m.ThreadName(t)+" gets here too, and is itself counted in it", "have the goroutine only signal the stop, and leave the wait to callers",
+		m.Started(t), m.Reached(wait, "it gets to the wait through this call"))
+	v.Harm = verdict.Hang
+	return v
+}
+
+// membersCannotEnd reports a Wait for a goroutine that ends only on signals which are not given by then.
+func membersCannotEnd(m *model.Model, wait *trace.Op) verdict.Verdict {
 	isDone := trace.Does(trace.Done, wait.Object)
 	for _, t := range m.Members(wait) {
 		spawn := t.SpawnIn(wait.Thread)
 		if spawn == nil || !(trace.Path{From: spawn, Keep: wait.Object}).Reaches(wait) {
 			continue
 		}
-		enders := m.Enders(t)
-		firers := allFirers(m, enders)
-		if len(firers) == 0 || !model.All(firers, isLate) || (trace.Path{Thread: t, Avoid: model.Among(enders)}).Meets(isDone) {
+		exits, _ := m.Exits(t)
+		isExit := func(op *trace.Op) bool {
+			return slices.ContainsFunc(exits, func(exit model.Exit) bool { return exit.Op == op })
+		}
+		if len(exits) == 0 || (trace.Path{Thread: t, Avoid: isExit}).Meets(isDone) {
 			continue
 		}
-		return &report.Finding{
-			Pos: m.At(wait),
-			Message: fmt.Sprintf("wait for %s blocks forever: %s ends only on %s, which is signalled after the wait",
-				m.Name(wait), m.ThreadName(t), m.Name(firers[0])),
-			Steps: []report.Step{
-				m.Started(t), m.Step(enders[0], "this is its only way out"), m.Step(firers[0], "this runs only after the wait"),
-			},
-			Advice: "signal the goroutines before waiting for them",
+		var late []*trace.Op
+		isShut := func(exit model.Exit) bool {
+			releases, unseen := m.ReleasesOf(exit)
+			late = append(late, releases...)
+			return unseen && isDeclined(m, wait, exit.Signal) || !unseen && model.All(releases, func(release *trace.Op) bool {
+				return release.Thread == wait.Thread && !(trace.Path{From: release}).Reaches(wait)
+			})
+		}
+		if !model.All(exits, isShut) {
+			continue
+		}
+		if late = model.Filter(late, func(release *trace.Op) bool { return (trace.Path{From: wait}).Reaches(release) }); len(late) > 0 {
+			return stuck(m, wait, signalsAfter, fmt.Sprintf("%s ends only on %s, which is signalled after the wait", m.ThreadName(t), m.Name(late[0])),
+				"signal the goroutines before waiting for them",
+				m.Started(t), m.Step(exits[0].Op, "this is its only way out"), m.Step(late[0], "this runs only after the wait"))
 		}
 	}
-	return nil
+	return verdict.Verdict{}
 }
 
-// allFirers returns the closes and cancels that open one of a goroutine's ways out, or nil if there may be others.
-func allFirers(m *model.Model, enders []*trace.Op) []*trace.Op {
-	var firers []*trace.Op
-	for _, ender := range enders {
-		signal := m.Signal(ender)
-		if m.FiresUnseen(signal) {
-			return nil
-		}
-		firers = append(firers, model.Filter(m.Firers(signal), trace.OfKind(trace.Close, trace.Cancel))...)
-	}
-	return firers
+// isDeclined reports whether wait is reached only when a select has been woken by something other than signal, so that this may be far off.
+func isDeclined(m *model.Model, wait *trace.Op, signal *trace.Object) bool {
+	return slices.ContainsFunc(wait.Conditions(), func(cond *trace.Op) bool {
+		return cond.Kind == trace.Recv && cond.Object != signal && wait.AlwaysAfter(cond.Is) &&
+			slices.ContainsFunc(cond.OtherCases(), trace.Does(trace.Recv, signal)) && len(wait.Before(model.Among(m.Releases(signal)), nil)) == 0
+	})
 }

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
@@ -13,13 +14,13 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
-func fixStranded(m *model.Model, s *model.Stranding) *analysis.SuggestedFix {
+func fixStranded(m *model.Model, s *model.Stranding) *verdict.Fix {
 	return cmp.Or(fixBuffer(m, s), fixSelect(m, s))
 }
 
 // fixBuffer gives the channel a slot for every send.
-func fixBuffer(m *model.Model, s *model.Stranding) *analysis.SuggestedFix {
-	made := m.SizableMake(s.Send.Object)
+func fixBuffer(m *model.Model, s *model.Stranding) *verdict.Fix {
+	made := m.SoleMake(s.Send.Object)
 	if made == nil {
 		return nil // unseen code may send too
 	}

@@ -5,7 +5,7 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -15,7 +15,7 @@ import (
 )
 
 // fixSelect lets the send give up on the signal on which its reader leaves.
-func fixSelect(m *model.Model, s *model.Stranding) *analysis.SuggestedFix {
+func fixSelect(m *model.Model, s *model.Stranding) *verdict.Fix {
 	e, send := edit.New(m, s.Send.Pos()), s.Send
 	signal := ""
 	for _, copied := range m.Copies(send) {
@@ -37,7 +37,7 @@ func fixSelect(m *model.Model, s *model.Stranding) *analysis.SuggestedFix {
 		lines = append(lines, "\treturn")
 	case after.Reaches(send):
 		return nil // the loop must be left, and a return would skip something
-	case after.Meets(model.MayWait) || !e.IsLast(stmt) || hasResults(send):
+	case after.Meets((*trace.Op).Waits) || !e.IsLast(stmt) || hasResults(send):
 		return nil // what follows may count on the value having been taken
 	}
 	e.Insert(stmt.Pos(), e.Lines(stmt, "select {", "case "))
@@ -46,10 +46,10 @@ func fixSelect(m *model.Model, s *model.Stranding) *analysis.SuggestedFix {
 }
 
 // fixEscape has a select watch the reader's signal, in place of the context from which that is derived.
-func fixEscape(m *model.Model, e *edit.Editor, send *trace.Op, signal string) *analysis.SuggestedFix {
-	escape := send.Rivals()[0]
+func fixEscape(m *model.Model, e *edit.Editor, send *trace.Op, signal string) *verdict.Fix {
+	escape := send.OtherCases()[0]
 	arm := e.Arm(escape)
-	if len(send.Rivals()) > 1 || arm == nil || e.Orphans(arm) {
+	if len(send.OtherCases()) > 1 || arm == nil || e.Orphans(arm) {
 		return nil
 	}
 	if _, isBare := arm.Comm.(*ast.ExprStmt); !isBare || m.ReportsEnd(escape, escape.Object) {
@@ -61,8 +61,8 @@ func fixEscape(m *model.Model, e *edit.Editor, send *trace.Op, signal string) *a
 
 // escapeFor returns the words, at the send, for the one signal on which all of its readers leave; or "".
 func escapeFor(m *model.Model, e *edit.Editor, send *trace.Op) string {
-	s := m.Stranded(send)
-	if s == nil || len(s.Departures) != 1 || !m.ClosesAfter(send) {
+	s, _ := m.Stranded(send)
+	if s == nil || len(s.Exits) != 1 || !m.ClosesAfter(send) {
 		return ""
 	}
 	if !s.Capacity.IsZero() && send.Thread.Role == trace.Entry {
@@ -115,8 +115,8 @@ func sibling(m *model.Model, e *edit.Editor, turn, read, send *trace.Op) (string
 func leavesOnlyOn(m *model.Model, s *model.Stranding, signal *trace.Object) bool {
 	isRead, reader := model.Among(s.Readers), s.Readers[0]
 	isSignal := func(op *trace.Op) bool { return m.Notices(op) == signal || isFire(op) && op.Object == signal }
-	isWatched := model.All(s.Readers, func(read *trace.Op) bool { return slices.ContainsFunc(read.Rivals(), isSignal) })
-	isReadersOwn := !m.FiresUnseen(signal) && model.All(m.Firers(signal), func(firer *trace.Op) bool { return firer.Thread == reader.Thread })
+	isWatched := model.All(s.Readers, func(read *trace.Op) bool { return slices.ContainsFunc(read.OtherCases(), isSignal) })
+	isReadersOwn := !m.ReleasedUnseen(signal) && model.All(m.Releases(signal), func(firer *trace.Op) bool { return firer.Thread == reader.Thread })
 	if !isWatched && !isReadersOwn {
 		return false // the sender could give up on a reader that still waits
 	}

@@ -10,66 +10,74 @@ import (
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
-// handedOut reports a goroutine that feeds the channel which its owner hands out,
-// when the owner's Stop cannot release it. A consumer stops reading before it calls Stop.
-func handedOut(m *model.Model, send *trace.Op) *report.Finding {
-	origins, owner := send.Object.Origins(), model.ThreadOwner(send.Thread)
-	if send.Select != nil || send.Thread.Role != trace.Goroutine || owner == nil || len(origins) != 1 || origins[0].Leaked != 0 {
-		return nil
+var (
+	outlastsStop = verdict.Default.Reason("outlasts-stop", "")
+	needsQuitter = verdict.Strict.Reason("needs-consumer-to-quit", "it needs a consumer that does not read {name} to its end")
+)
+
+// handedOut reports a goroutine that feeds a channel which is handed out, when what tells it to end
+// cannot release it: its owner's stop, or the context that it watches elsewhere. A consumer stops reading first.
+func handedOut(m *model.Model, send *trace.Op) verdict.Verdict {
+	origins := send.Object.Origins()
+	if send.Select != nil || send.Thread.Role != trace.Goroutine || len(origins) != 1 || origins[0].Leaked != 0 || len(origins[0].Returned) == 0 || send.IsForeign() {
+		return verdict.Verdict{}
 	}
-	getter := slices.IndexFunc(origins[0].Returned, func(fn *ssa.Function) bool { return model.ReceiverType(fn) == owner })
-	stoppers, capacity := m.Stoppers(owner), m.Capacity(send.Object)
-	sends := m.Tally(send.Thread, m.On(send.Object, trace.Send), send.Object, nil)
-	if getter < 0 || len(stoppers) == 0 || !sends.Exceeds(capacity) || len(m.On(send.Object, trace.Recv)) > 0 {
-		return nil
+	capacity, sends := m.Capacity(send.Object), m.Tally(send.Thread, m.On(send.Object, trace.Send), send.Object, nil)
+	if !sends.Exceeds(capacity) || slices.ContainsFunc(m.On(send.Object, trace.Recv), func(recv *trace.Op) bool {
+		return recv.Thread.Role == trace.Goroutine || m.IsStop(recv.Thread.Frame.Func)
+	}) {
+		return verdict.Verdict{}
 	}
-	stop, name := stoppers[0].Frame.Func, m.Name(send)
-	return &report.Finding{
-		Pos:     m.At(send),
-		Message: fmt.Sprintf("send on %s can block forever: %s cannot release it once the consumer has stopped reading", name, stop.Name()),
-		Steps: []report.Step{
+	name, owner := m.Name(send), model.ThreadOwner(send.Thread)
+	getter := cmp.Or(model.First(origins[0].Returned, func(fn *ssa.Function) bool { return code.ReceiverType(fn) == owner }), origins[0].Returned[0])
+	v := verdict.Verdict{
+		Reason: outlastsStop,
+		Steps: []verdict.Step{
 			m.Made(send.Object, name+" is made "+describeBuffer(capacity)),
 			m.Started(send.Thread),
-			{Pos: origins[0].Returned[getter].Pos(), Text: origins[0].Returned[getter].Name() + " hands the channel out"},
-			{Pos: stop.Pos(), Text: stop.Name() + " neither drains it nor interrupts the send"},
+			{Pos: getter.Pos(), Text: getter.Name() + " hands the channel out"},
 		},
-		Advice: "select on a channel that " + stop.Name() + " closes",
-		// A type that is no watch and wraps none may ask its consumers to read to the end.
-		Strict: !known.IsWatch(types.NewPointer(owner)) && !wraps(stoppers[0], origins[0].Returned[getter]) || m.InTest(send.Pos()),
 	}
+	if cancelled := watchedContext(m, send, getter); cancelled != nil {
+		v.Message = fmt.Sprintf("send on %s can block forever: cancelling cannot release it once the consumer has stopped reading", name)
+		v.Steps = append(v.Steps, m.Step(cancelled, "the goroutine is meant to end on "+m.Name(cancelled)))
+		v.Advice = "select on " + m.Name(cancelled) + " as well"
+		return v
+	}
+	stops := m.Stops(owner)
+	if len(stops) == 0 || code.ReceiverType(getter) != owner || len(m.On(send.Object, trace.Recv)) > 0 {
+		return verdict.Verdict{}
+	}
+	stop := stops[0].Frame.Func
+	v.Message = fmt.Sprintf("send on %s can block forever: %s cannot release it once the consumer has stopped reading", name, stop.Name())
+	v.Steps = append(v.Steps, verdict.Step{Pos: stop.Pos(), Text: stop.Name() + " neither drains it nor interrupts the send"})
+	v.Advice = "select on a channel that " + stop.Name() + " closes"
+	// A type that is no watch and wraps none may ask its consumers to read to the end.
+	if !known.IsWatch(types.NewPointer(owner)) && !wraps(stops[0], getter) {
+		return m.Demote(v, model.Evidence{Reason: needsQuitter, At: send})
+	}
+	return v
 }
 
-// wraps reports whether a stop method passes the call on to a stream that hands out its channel in the same way.
-func wraps(stopper *trace.Thread, getter *ssa.Function) bool {
-	return stopper.Has(func(op *trace.Op) bool {
-		return model.CallsStop(op) && op.Object != nil && known.HasMethod(op.Object.Type(), getter.Name())
+// watchedContext returns a case on which the sender of a stream gives up another send, for a context that the getter is given; or nil.
+func watchedContext(m *model.Model, send *trace.Op, getter *ssa.Function) *trace.Op {
+	if send.Thread.Root().Frame.Func != getter || !send.Repeats() {
+		return nil
+	}
+	return send.Thread.Find(func(op *trace.Op) bool {
+		return m.WaitsForSignal(op) && op.Select != nil && known.IsContext(op.Object.Type()) && m.ReleasedUnseen(op.Object) &&
+			!(trace.Path{From: op}).Meets(trace.OfKind(trace.Send)) && (trace.Path{From: send}).Reaches(op)
 	})
 }
 
-// abandonedStream reports a loop that leaves a channel of another package whose sender has no way out.
-func abandonedStream(m *model.Model, recv *trace.Op) *report.Finding {
-	ch := recv.Object
-	if ch.Call() == nil || !m.Stream(ch).Strands || ch.Origins()[0].Escaped != 0 || len(model.ThreadsOf(m.On(ch, trace.Recv))) > 1 {
-		return nil
-	}
-	for _, skip := range (trace.Path{From: recv.Choice(), Keep: ch}).Skips(model.Among(m.On(ch, trace.Recv))) {
-		turn := skip.Turn
-		isLast := turn.Kind == trace.Branch && turn.Test.Basis()&(trace.Settings|trace.Outcome) == 0
-		if turn.Object == ch || isLast || m.Stream(ch).Single && (skip.Done > 0 || turn.Select == nil) || !model.Believable(turn) {
-			continue
-		}
-		producer := m.CallName(ch.Call().Pos())
-		return &report.Finding{
-			Pos:     m.Start(ch.Call().Pos()),
-			Message: fmt.Sprintf("the goroutine of %s can block forever in a send: %s stops receiving%s", producer, m.Who(turn), m.Reason(turn)),
-			Steps:   []report.Step{m.Step(cmp.Or(skip.Leave, turn), m.Who(turn)+" stops reading here")},
-			Advice:  "read the channel to its end, in a goroutine if need be",
-			Strict:  m.OncePerProcess(recv),
-		}
-	}
-	return nil
+// wraps reports whether a stop method passes the call on to a stream that hands out its channel in the same way.
+func wraps(stop *trace.Thread, getter *ssa.Function) bool {
+	return stop.Has(func(op *trace.Op) bool {
+		return model.CallsStop(op) && op.Object != nil && known.HasMethod(op.Object.Type(), getter.Name())
+	})
 }

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
-	"go/ast"
 	"slices"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
-	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
 	"github.com/lifecyclelint/lifecyclelint/internal/rule"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 //go:embed doc.go
@@ -21,143 +18,147 @@ var source string
 // Rule is the unguardedsend rule.
 var Rule = rule.Rule{Name: "unguardedsend", Source: source, Check: check}
 
-func check(m *model.Model) []report.Finding {
-	return slices.Concat(
-		m.Judge(m.Ops(trace.Send), func(send *trace.Op) *report.Finding { return judge(m, send) }),
-		m.Judge(m.Ops(trace.Recv), func(recv *trace.Op) *report.Finding { return abandonedStream(m, recv) }),
-	)
+var (
+	strandedSend = verdict.Default.Reason("stranded", "")
+
+	endsWithProcess = verdict.Strict.Reason("ends-with-process", "the process ends soon after {who} leaves")
+	needsFullBuffer = verdict.Strict.Reason("needs-full-buffer", "it takes enough sends to fill the buffer after the reader has left")
+	needsLateSender = verdict.Strict.Reason("needs-late-sender", "it needs a caller to call {who} after the reader has left")
+
+	neverBlocks = verdict.Safe.Reason("never-blocks", "the select has a default case")
+	hasWayOut   = verdict.Safe.Reason("has-way-out", "the select can also leave on {name}")
+	endsOnClose = verdict.Safe.Reason("ends-on-close", "{name} gets closed, so that the send panics and does not block")
+)
+
+func check(m *model.Model) []verdict.Verdict {
+	return m.Judge(m.Ops(trace.Send), func(send *trace.Op) verdict.Verdict { return judge(m, send) })
 }
 
-func judge(m *model.Model, send *trace.Op) *report.Finding {
-	if !send.Blocks() || !model.All(send.Rivals(), func(escape *trace.Op) bool { return isDoubtful(m, escape) }) {
-		return nil
+func judge(m *model.Model, send *trace.Op) verdict.Verdict {
+	if !send.Blocks() {
+		return m.Spare(neverBlocks, send)
 	}
-	stranding := m.Stranded(send)
-	if stranding == nil {
-		return handedOut(m, send)
+	if escape := model.First(send.OtherCases(), func(c *trace.Op) bool { return !isDoubtful(m, c) }); escape != nil {
+		return m.Spare(hasWayOut, escape)
 	}
-	if collision := m.Collides(send); collision != nil && !collision.NeedsCaller {
-		return nil // it panics rather than blocks
+	s, why := m.Stranded(send)
+	if s == nil {
+		return verdict.Gravest(handedOut(m, send), m.SpareFor(why))
 	}
-	if isReleasedByClose := m.Recovers(send) && len(m.On(send.Object, trace.Close)) > 0; isReleasedByClose {
-		return nil
+	if escape := model.First(send.OtherCases(), func(c *trace.Op) bool { return !isUseless(m, c, s) }); escape != nil {
+		return m.Spare(hasWayOut, escape)
 	}
-	return stranded(m, stranding)
+	clashes, _ := m.Clashes(send)
+	if slices.ContainsFunc(clashes, func(c model.Clash) bool { return m.IsInevitable(send, c) }) || m.Recovers(send) && len(m.On(send.Object, trace.Close)) > 0 {
+		return m.Spare(endsOnClose, send)
+	}
+	v := m.Demote(stranded(m, s), dependsOn(m, s))
+	if v.Harm == verdict.Leak && send.Thread.Spawn != nil && (len(s.Exits) == 0 || s.Exits[0].Owns) {
+		return m.RateLeak(v, send.Thread.Spawn, true)
+	}
+	return v
 }
 
 // stranded reports a send whose readers can all leave.
-func stranded(m *model.Model, s *model.Stranding) *report.Finding {
+func stranded(m *model.Model, s *model.Stranding) verdict.Verdict {
 	send, name := s.Send, m.Name(s.Send)
-	if !model.All(send.Rivals(), func(escape *trace.Op) bool { return isUseless(m, escape, s) }) {
-		return nil
-	}
-	finding := &report.Finding{
-		Pos:     m.At(send),
+	v := verdict.Verdict{
+		Reason:  strandedSend,
+		Harm:    harm(m, s),
 		Message: fmt.Sprintf("send on %s can block forever: %s", name, cause(m, s)),
-		Steps:   []report.Step{m.Made(send.Object, name+" is made "+describeBuffer(s.Capacity)), m.Started(send.Thread)},
-		Advice:  "give " + name + " a slot for every send, or select on a signal that fires when the reader leaves",
+		Steps:   []verdict.Step{m.Made(send.Object, name+" is made "+describeBuffer(s.Capacity)), m.Started(send.Thread)},
+		Advice:  "select on a signal that fires when the reader leaves",
 		Fix:     fixStranded(m, s),
-		Strict:  isStrict(m, s),
 	}
 	if send.Select != nil {
-		finding.Message = fmt.Sprintf("send on %s can outlast its reader: %s, and the select waits for %s instead", name, cause(m, s), m.Name(send.Rivals()[0]))
-		finding.Advice = "select on a signal that fires when the reader leaves"
+		v.Message = fmt.Sprintf("send on %s can outlast its reader: %s, and the select waits for %s instead", name, cause(m, s), m.Name(send.OtherCases()[0]))
+	} else if !m.MostSends(send.Object).Unbounded {
+		v.Advice = "give " + name + " a slot for every send, or " + v.Advice
 	}
-	for _, d := range s.Departures {
-		if d.Waits {
-			finding.Steps = append(finding.Steps, m.Step(d.Turn, m.Who(d.Turn)+" waits here before it reads"))
+	for _, exit := range s.Exits {
+		if exit.Waits {
+			v.Steps = append(v.Steps, m.Step(exit.Branch, m.Who(exit.Branch)+" waits here before it reads"))
 		} else {
-			finding.Steps = append(finding.Steps, m.Step(cmp.Or(d.Leave, d.Turn), m.Who(d.Turn)+" stops reading here"))
+			v.Steps = append(v.Steps, m.Step(cmp.Or(exit.Return, exit.Branch), m.Who(exit.Branch)+" stops reading here"))
 		}
 	}
-	return finding
+	return v
 }
 
-// isStrict reports whether the stranding needs an unseen caller's help, or ends with the process.
-func isStrict(m *model.Model, s *model.Stranding) bool {
+// harm tells a goroutine that is merely left behind from a caller, or a goroutine that one waits for.
+func harm(m *model.Model, s *model.Stranding) verdict.Harm {
+	joins := m.Joins(s.Send)
+	isAwaited := slices.ContainsFunc(s.Exits, func(exit model.ReaderExit) bool {
+		return exit.Waits || (trace.Path{From: exit.Branch}).Meets(func(op *trace.Op) bool { return op.Kind == trace.Wait && joins(op) })
+	})
+	if s.Send.Thread.Role == trace.Entry && !s.Send.Thread.IsCallback() || isAwaited {
+		return verdict.Hang
+	}
+	return verdict.Leak
+}
+
+// dependsOn returns what a stranding needs besides the code in sight, if anything.
+func dependsOn(m *model.Model, s *model.Stranding) model.Evidence {
 	send := s.Send
-	if m.InTest(send.Pos()) && !leaksInPassingTest(m, s) {
-		return true
+	if exit := model.First(s.Exits, func(exit model.ReaderExit) bool { return !exit.Waits && m.EndsProcess(exit.Branch) }); exit.Branch != nil {
+		return model.Evidence{Reason: endsWithProcess, At: exit.Branch}
 	}
-	if len(s.Departures) > 0 && model.All(s.Departures, leavesOnCommandContext) {
-		return true
+	isOwn := func(exit model.ReaderExit) bool { return exit.Owns }
+	isNear := func(exit model.ReaderExit) bool { return exit.Owns || exit.Branch.Thread.Root() == send.Thread.Root() }
+	if len(s.Exits) == 0 || slices.ContainsFunc(s.Exits, isOwn) && model.All(s.Exits, isNear) {
+		return model.Evidence{}
 	}
-	isOwn := func(d model.Departure) bool { return d.Owns }
-	isNear := func(d model.Departure) bool { return d.Owns || d.Turn.Thread.Root() == send.Thread.Root() }
-	if len(s.Departures) == 0 || slices.ContainsFunc(s.Departures, isOwn) && model.All(s.Departures, isNear) {
-		return slices.ContainsFunc(s.Departures, func(d model.Departure) bool { return !d.Waits && m.EndsProcess(d.Turn) })
-	}
-	// A large buffer takes many sends to fill after the reader has left.
 	if s.Capacity.N > 1 || !s.Capacity.IsConstant() && send.Object.Maker() == nil {
-		return true
+		return model.Evidence{Reason: needsFullBuffer}
 	}
 	startsReaders := model.All(s.Readers, func(reader *trace.Op) bool { return reader.Thread.Within(send.Thread) })
-	readersDie := model.All(s.Departures, func(d model.Departure) bool { return model.DiesSilently(d.Turn) })
-	return !inBackground(send.Thread) && !startsReaders && !readersDie && !overlapsStop(m, s)
-}
-
-// leavesOnCommandContext reports whether a reader leaves on the context of a program's command,
-// which never ends unless main has set one up, and then ends the program.
-func leavesOnCommandContext(d model.Departure) bool {
-	return d.Turn.Kind == trace.Recv && d.Turn.Object.Call() != nil && known.IsCommandContext(code.Callee(d.Turn.Object.Call().Common()))
-}
-
-// leaksInPassingTest reports whether a test, or its helper, abandons its own goroutine in a select, and does not fail there.
-func leaksInPassingTest(m *model.Model, s *model.Stranding) bool {
-	if len(s.Departures) != 1 || s.Send.Thread.Role != trace.Goroutine || s.Send.Thread.Root().IsCallback() {
-		return false
+	readersDie := model.All(s.Exits, func(exit model.ReaderExit) bool { return model.DiesSilently(exit.Branch) })
+	if runsByItself(send) || startsReaders || readersDie || overlapsStop(m, s) {
+		return model.Evidence{}
 	}
-	if len(s.Send.Conditions()) > 0 || s.Send.Repeats() {
-		return false // the test may be there to show that nothing is sent
-	}
-	turn := s.Departures[0].Turn
-	clause := model.Innermost[*ast.CommClause](m, turn.Pos())
-	if turn.Select == nil || clause == nil || !s.Departures[0].Owns || !m.InTest(turn.Pos()) {
-		return false
-	}
-	for node := range ast.Preorder(clause) {
-		if selector, ok := node.(*ast.SelectorExpr); ok && known.FailsTest(m.Info.Uses[selector.Sel]) {
-			return false
-		}
-	}
-	return code.IsClock(turn.Object.Type()) || known.IsContext(turn.Object.Type())
+	return model.Evidence{Reason: needsLateSender, At: send}
 }
 
 // overlapsStop reports whether a method hands work to a loop that the type's own stop method ends at any time.
 func overlapsStop(m *model.Model, s *model.Stranding) bool {
 	send := s.Send
-	if !s.Capacity.IsZero() || send.Object.Field == nil || model.IsStopName(m.ThreadName(send.Thread)) {
+	if !s.Capacity.IsZero() || send.Object.Field == nil || m.IsStop(send.Thread.Frame.Func) {
 		return false
 	}
-	return model.All(s.Departures, func(d model.Departure) bool {
-		isFired := m.WaitsForSignal(d.Turn) && len(d.Turn.Object.Origins().Closers()) > 0
-		return isFired && m.StopMethod(model.ThreadOwner(d.Turn.Thread)) != nil
+	return model.All(s.Exits, func(exit model.ReaderExit) bool {
+		isFired := m.WaitsForSignal(exit.Branch) && len(exit.Branch.Object.Origins().Closers()) > 0
+		return isFired && m.StopMethod(model.ThreadOwner(exit.Branch.Thread)) != nil
 	})
 }
 
-func inBackground(t *trace.Thread) bool {
-	for ; t != nil; t = t.Parent() {
-		if t.Role == trace.Goroutine || t.Role == trace.Timer {
+// runsByItself reports whether no caller decides when send happens: it is in the background, or in an endless loop.
+func runsByItself(send *trace.Op) bool {
+	for link := range send.Chain() {
+		if link.Thread.Role == trace.Goroutine || link.Thread.Role == trace.Timer {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(send.Loops(), func(loop trace.Loop) bool {
+		return send.Thread.Has(func(op *trace.Op) bool {
+			return op.Kind == trace.Select && op.Blocks() && loop.Has(op) && op != send.Select
+		})
+	})
 }
 
 func cause(m *model.Model, s *model.Stranding) string {
-	if len(s.Departures) == 0 {
+	if len(s.Exits) == 0 {
 		return "nothing receives from it"
 	}
-	d := s.Departures[0]
-	switch who := m.Who(d.Turn); {
-	case d.Waits:
+	exit := s.Exits[0]
+	switch who := m.Who(exit.Branch); {
+	case exit.Waits:
 		return who + " waits for the sender before it receives"
-	case slices.Contains(s.Readers, d.Turn):
+	case slices.Contains(s.Readers, exit.Branch):
 		return who + " receives fewer values than are sent"
-	case d.Done == 0 && len(s.Readers[0].Loops()) == 0:
-		return who + " returns" + m.Reason(d.Turn) + " without receiving"
+	case exit.Done == 0 && len(s.Readers[0].Loops()) == 0:
+		return who + " returns" + m.Occasion(exit.Branch) + " without receiving"
 	default:
-		return who + " stops receiving" + m.Reason(d.Turn)
+		return who + " stops receiving" + m.Occasion(exit.Branch)
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -15,7 +15,7 @@ import (
 )
 
 // fixStarter has the starter wait for the worker, as soon as that has been told to end.
-func (w worker) fixStarter(m *model.Model, wait *trace.Op) *analysis.SuggestedFix {
+func (w worker) fixStarter(m *model.Model, wait *trace.Op) *verdict.Fix {
 	spawn := w.thread.Spawn
 	e := edit.New(m, spawn.Pos())
 	if spawn.Frame != wait.Frame || wait.Deferred() || len(wait.Loops()) > 0 {
@@ -24,7 +24,7 @@ func (w worker) fixStarter(m *model.Model, wait *trace.Op) *analysis.SuggestedFi
 	cue := wait
 	if !slices.Contains(m.Lineage(w.signal), wait.Object) {
 		// The starter passes the signal on, and must do so on every path.
-		fires := model.Among(m.Firers(w.signal))
+		fires := model.Among(m.Releases(w.signal))
 		if cue = (trace.Path{From: wait}).To(fires); cue == nil || cue.Deferred() || cue.Frame != wait.Frame {
 			return nil
 		}
@@ -82,16 +82,18 @@ func isOnlySignal(m *model.Model, w worker, wait *trace.Op) bool {
 }
 
 // fixStopper counts the worker in a new field of its owner, for which the stop method waits.
-func (w worker) fixStopper(m *model.Model, fires *trace.Op) *analysis.SuggestedFix {
+func (w worker) fixStopper(m *model.Model, fires *trace.Op) *verdict.Fix {
 	spawn, stopper := w.thread.Spawn, fires.Thread.Frame
-	e, owner := edit.New(m, spawn.Pos()), model.ReceiverType(stopper.Func)
+	e, owner := edit.New(m, spawn.Pos()), code.ReceiverType(stopper.Func)
 	decl, _ := stopper.Func.Syntax().(*ast.FuncDecl)
 	signal := fires.Object
-	if decl == nil || signal.Field == nil || signal.Owner != stopper.Receiver() || signal.Writes().Changes() || len(m.Stoppers(owner)) > 1 {
+	if decl == nil || signal.Field == nil || signal.Owner != stopper.Receiver() || signal.Writes().Changes() || len(m.Stops(owner)) > 1 {
 		return nil // the signal may not be this worker's, or may be given in several places
 	}
 	at := edit.IndexOf(decl.Body.List, fires)
-	isIdempotence := func(cond *trace.Op) bool { return cond.Kind != trace.Branch || m.ChecksState(cond) }
+	isIdempotence := func(cond *trace.Op) bool {
+		return cond.Kind != trace.Branch || cond.DependsOn(trace.State) || m.Probed(cond) != nil
+	}
 	if at < 0 || fires.Deferred() || edit.Returns(decl.Body.List[at]) || !model.All(fires.Conditions(), isIdempotence) {
 		return nil // the stop method can get to the wait without the signal
 	}
@@ -160,19 +162,19 @@ func (w worker) isSureToEnd(m *model.Model, at *trace.Op) bool {
 		case op.Kind == trace.Lock:
 			return slices.ContainsFunc(at.Held(), func(lock *trace.Op) bool { return model.Contend(lock, op) })
 		case op.Kind == trace.Select:
-			return op.Blocks() && !slices.ContainsFunc(op.Arms, sees)
+			return op.Blocks() && !slices.ContainsFunc(op.Cases, sees)
 		case op.Kind == trace.Send && m.HasRoom(op.Object), sees(op):
 			return false
-		case op.Kind == trace.Call && !model.MayWait(op):
+		case op.Kind == trace.Call && !op.Waits():
 			// Code that is not followed may need the lock, or wait for a teardown that comes after the join.
 			return len(at.Held()) > 0 || op.Callee() != nil && known.BlockingWords.In(op.Callee().Name()) && !windsDown(op) && m.SignalArg(op) == nil
 		}
-		return model.MayWait(op) || op.Kind == trace.Sleep && !windsDown(op)
+		return op.Waits() || op.Kind == trace.Sleep && !windsDown(op)
 	}
 	// Every round of every loop must look at the signal.
 	goesRound := func(op *trace.Op) bool {
-		return op.Kind == trace.Select && !slices.ContainsFunc(op.Arms, sees) && (trace.Path{From: op, Avoid: func(other *trace.Op) bool {
-			return sees(other) || m.Probed(other) == w.signal || slices.ContainsFunc(other.Arms, sees)
+		return op.Kind == trace.Select && !slices.ContainsFunc(op.Cases, sees) && (trace.Path{From: op, Avoid: func(other *trace.Op) bool {
+			return sees(other) || m.Probed(other) == w.signal || slices.ContainsFunc(other.Cases, sees)
 		}}).Reaches(op)
 	}
 	return !w.thread.Has(model.Either(isObstacle, goesRound)) && (trace.Path{From: w.notice}).Ends()

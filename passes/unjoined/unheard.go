@@ -3,42 +3,57 @@ package unjoined
 import (
 	"fmt"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+)
+
+var (
+	joinForgotten = verdict.Default.Reason("join-forgotten", "")
+
+	maybeForTests = verdict.Strict.Reason("maybe-for-tests", "it matters only if {name} is there for more than tests to wait on")
+	stopMayLast   = verdict.Strict.Reason("stop-may-last", "it matters only if callers count on that part being stopped too")
 )
 
 // unheard reports a goroutine that announces its end, when nobody listens:
 // the join was planned, and the function that ends its life does not make it.
-func unheard(m *model.Model, spawn *trace.Op) *report.Finding {
+func unheard(m *model.Model, spawn *trace.Op) verdict.Verdict {
 	t := spawn.Child
 	announcement := t.Find(func(op *trace.Op) bool {
-		isLast := op.Kind == trace.Done || op.Kind == trace.Close && op.Deferred() && code.IsSignal(op.Object.Type())
-		return isLast && op.Frame == t.Frame && op.Object.Field != nil
+		isLast := op.Kind == trace.Done || op.Kind == trace.Close && op.Deferred() && code.IsSignal(op.Object.Type()) && op.Object.Field != nil
+		return isLast && (op.Frame == t.Frame || op.Kind == trace.Done) && !op.Repeats()
 	})
-	if announcement == nil || isAwaited(m, announcement.Object, nil) || isJoinedOtherwise(m, t) {
-		return nil
+	if t.Group != nil && spawn.Summary().Effect == known.Go && known.Is(t.Group.Type(), "sync", "WaitGroup") {
+		announcement = spawn
 	}
-	ending := (trace.Path{From: spawn}).To(func(op *trace.Op) bool { return isCancellation(m, op, spawn.Thread.Frame) })
-	if stoppers := m.Stoppers(model.ThreadOwner(t)); ending == nil && len(stoppers) > 0 {
-		ending = stoppers[0].Find(stoppers[0].Frame.Returns)
+	if announcement == nil || isAwaited(m, announcement.Object, nil) || len(announcement.Object.Origins().Receivers()) > 0 || isJoinedOtherwise(m, t) {
+		return verdict.Verdict{}
+	}
+	ending := (trace.Path{From: spawn}).To(func(op *trace.Op) bool { return m.AwaitsCancellation(op, spawn.Thread.Frame) })
+	if group := announcement.Object; ending == nil && group.Field == nil && group.Maker() == spawn.Thread {
+		ending = (trace.Path{From: spawn}).To(group.Frame.Returns)
+	}
+	if stops := m.Stops(model.ThreadOwner(t)); ending == nil && len(stops) > 0 {
+		ending = stops[0].Find(stops[0].Frame.Returns)
 	}
 	if ending == nil {
-		return nil
+		return verdict.Verdict{}
 	}
-	who, name := m.ThreadName(ending.Thread), m.Name(announcement)
-	return &report.Finding{
-		Pos: m.At(spawn),
-		Message: fmt.Sprintf("%s returns without waiting for %s: it signals %s when it ends, but nothing waits for that",
-			who, m.ThreadName(t), name),
-		Steps: []report.Step{
-			m.Step(announcement, "the goroutine signals its end here"), m.Step(ending, who+" goes on from here without it"),
-		},
-		Advice: "wait for " + name + " before " + who + " returns",
-		// Tests may be what waits for a stopped goroutine.
-		Strict: ending.Thread != spawn.Thread,
+	who, name := m.Who(ending), m.Name(announcement)
+	v := verdict.Verdict{
+		Pos:     m.At(spawn),
+		Reason:  joinForgotten,
+		Harm:    verdict.Loss,
+		Message: fmt.Sprintf("%s returns without waiting for %s: it signals %s when it ends, but nothing waits for that", who, m.ThreadName(t), name),
+		Steps:   []verdict.Step{m.Step(announcement, "the goroutine signals its end here"), m.Step(ending, who+" goes on from here without it")},
+		Advice:  "wait for " + name + " before " + who + " returns",
 	}
+	if ending.Thread != spawn.Thread && announcement.Kind == trace.Close {
+		return m.Demote(v, model.Evidence{Reason: maybeForTests, At: announcement})
+	}
+	return v
 }
 
 func isJoinedOtherwise(m *model.Model, t *trace.Thread) bool {
@@ -48,17 +63,12 @@ func isJoinedOtherwise(m *model.Model, t *trace.Thread) bool {
 }
 
 // detachedStop reports a goroutine that stops a part of its owner, when the owner's own stop method does not wait for it.
-func detachedStop(m *model.Model, spawn *trace.Op) *report.Finding {
+func detachedStop(m *model.Model, spawn *trace.Op) verdict.Verdict {
 	t := spawn.Child
 	w := worker{thread: t, cleanup: t.Find(model.CallsStop)}
-	if w.cleanup == nil || t.Group != nil || t.Has(model.Either(isAnnouncement, trace.OfKind(trace.Recv))) {
-		return nil
-	}
 	stop := m.StopMethod(model.ThreadOwner(t))
-	if stop == nil {
-		return nil
+	if stop == nil || w.cleanup == nil || t.Group != nil || t.Has(model.Either(isAnnouncement, trace.OfKind(trace.Recv))) {
+		return verdict.Verdict{}
 	}
-	finding := w.finding(m, stop.Name(), nil, report.Step{Pos: stop.Pos(), Text: stop.Name() + " does not wait for it"})
-	finding.Strict = true
-	return finding
+	return m.Demote(w.finding(m, stop.Name(), nil, verdict.Step{Pos: stop.Pos(), Text: stop.Name() + " does not wait for it"}), model.Evidence{Reason: stopMayLast})
 }

@@ -5,14 +5,12 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
-
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
 	"github.com/lifecyclelint/lifecyclelint/internal/rule"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 //go:embed doc.go
@@ -21,86 +19,93 @@ var source string
 // Rule is the unjoined rule.
 var Rule = rule.Rule{Name: "unjoined", Source: source, Check: check}
 
-func check(m *model.Model) []report.Finding {
-	return m.Judge(m.Ops(trace.Spawn), func(spawn *trace.Op) *report.Finding {
-		if spawn.Child.Role != trace.Goroutine || m.InTest(spawn.Pos()) {
-			return nil
+var (
+	needsOwnWait = verdict.Strict.Reason("offers-its-own-wait", "it matters only to callers who do not use the type's own way to wait")
+
+	isJoined    = verdict.Safe.Reason("goroutine-joined", "{who} waits for the goroutine, or something else may")
+	nothingToDo = verdict.Safe.Tolerated("nothing-to-finish", "the goroutine has nothing to finish once it is told to end")
+	notItsOwner = verdict.Safe.Reason("not-a-stop", "no start or stop tells the goroutine to end and then returns")
+	nobodyWaits = verdict.Safe.Tolerated("starter-not-awaited", "nothing waits for {who} either, so a join there would change nothing")
+)
+
+func check(m *model.Model) []verdict.Verdict {
+	spawns := model.Filter(m.Ops(trace.Spawn), func(spawn *trace.Op) bool { return spawn.Child.Role == trace.Goroutine && !m.InTestFile(spawn.Pos()) })
+	return m.Judge(spawns, func(spawn *trace.Op) verdict.Verdict {
+		if spawn.IsForeign() && !spawn.Child.Has(func(op *trace.Op) bool { return !op.IsForeign() && op.Kind != trace.Exit }) {
+			return verdict.Verdict{}
 		}
-		return model.Gravest(leftByStarter(m, spawn), leftByStopper(m, spawn), unheard(m, spawn), detachedStop(m, spawn))
+		var v verdict.Verdict
+		for _, w := range workers(m, spawn.Child) {
+			v = verdict.Gravest(v, w.leftByStarter(m), w.leftByStop(m))
+		}
+		return verdict.Gravest(v, unheard(m, spawn), detachedStop(m, spawn), m.Spare(notItsOwner, nil))
 	})
 }
 
 // leftByStarter reports a goroutine that its starter leaves behind when it returns on cancellation.
-func leftByStarter(m *model.Model, spawn *trace.Op) *report.Finding {
-	for _, w := range workers(m, spawn.Child) {
-		endsStarter := func(op *trace.Op) bool {
-			isInStarter := op.Frame.Thread == spawn.Thread && spawn.Frame.Within(op.Frame)
-			return isInStarter && (w.interrupts(op) || isCancellation(m, op, op.Frame) && tellsToEnd(m, op, w))
+func (w worker) leftByStarter(m *model.Model) verdict.Verdict {
+	spawn := w.thread.Spawn
+	endsStarter := func(op *trace.Op) bool {
+		isInStarter := op.Frame.Thread == spawn.Thread && spawn.Frame.Within(op.Frame)
+		return isInStarter && (w.interrupts(op) || m.AwaitsCancellation(op, op.Frame) && w.isToldToEnd(m, op))
+	}
+	var v verdict.Verdict
+	for _, wait := range (trace.Path{From: spawn}).All(endsStarter) {
+		waitsAgain := func(op *trace.Op) bool { return op.Kind == trace.Select && op.Blocks() }
+		ret := (trace.Path{From: wait, Avoid: waitsAgain}).To(wait.Frame.Returns)
+		switch {
+		case ret == nil || w.isJoinedAround(m, wait) || w.announcesEnd(m, spawn.Thread):
+			v = m.Spare(isJoined, wait)
+			continue
+		case spawn.Thread.Role == trace.Goroutine && !(worker{thread: spawn.Thread, notice: wait}).announcesEnd(m, nil):
+			return m.Spare(nobodyWaits, wait)
 		}
-		for _, wait := range (trace.Path{From: spawn}).All(endsStarter) {
-			leave := returnWithout(m, wait, w)
-			if leave == nil || w.announcesEnd(m, spawn.Thread) {
-				continue
-			}
-			who := code.Outermost(wait.Frame.Func).Name()
-			finding := w.finding(m, who, wait,
-				m.Step(wait, "this ends when the goroutine begins to wind down"),
-				m.Step(leave, who+" returns here without waiting for the goroutine"))
-			if wait.Kind == trace.Recv {
-				finding.Fix = w.fixStarter(m, wait)
-			}
-			return finding
+		who := model.FuncName(wait.Frame.Func)
+		v = w.finding(m, who, wait, m.Step(wait, "this ends when the goroutine begins to wind down"), m.Step(ret, who+" returns here without waiting for the goroutine"))
+		if wait.Kind == trace.Recv && v.IsFinding() {
+			v.Fix = w.fixStarter(m, wait)
 		}
+		return v
 	}
-	return nil
+	return v
 }
 
-// isCancellation reports whether wait is the place where owner idles until its caller tells it to end.
-func isCancellation(m *model.Model, wait *trace.Op, owner *trace.Frame) bool {
-	if owner == nil || !m.WaitsForSignal(wait) || !wait.Blocks() {
-		return false
-	}
-	// A select that waits for a result gives up on it by design, unless the function is a long-running one.
-	if wait.Select != nil && !known.StartWords.In(owner.Func.Name()) {
-		return false
-	}
-	return slices.ContainsFunc(owner.Func.Params, func(param *ssa.Parameter) bool {
-		return code.IsSignal(param.Type()) && slices.Contains(m.Lineage(wait.Object), owner.Resolve(param))
-	})
+// isToldToEnd reports whether the signal that ends the starter ends the worker too, itself or through the starter.
+func (w worker) isToldToEnd(m *model.Model, wait *trace.Op) bool {
+	return m.Ends(wait.Object, w.signal) || (trace.Path{From: wait}).Meets(model.Among(m.Releases(w.signal)))
 }
 
-// tellsToEnd reports whether the signal that ends the starter ends the worker too, itself or through the starter.
-func tellsToEnd(m *model.Model, wait *trace.Op, w worker) bool {
-	return m.Ends(wait.Object, w.signal) || (trace.Path{From: wait}).Meets(model.Among(m.Firers(w.signal)))
+// isJoinedAround reports whether op's thread may wait for the worker: at op, before it or after it, or in a goroutine that it starts.
+func (w worker) isJoinedAround(m *model.Model, op *trace.Op) bool {
+	joins := m.Joins(w.notice)
+	return joins(op) || op.AlwaysAfter(joins) || (trace.Path{From: op}).Meets(model.Either(joins, (*trace.Op).Hides))
 }
 
-// returnWithout returns the return that follows wait, if nothing before or after it joins the worker; or nil.
-func returnWithout(m *model.Model, wait *trace.Op, w worker) *trace.Op {
-	if joins := m.Joins(w.notice); joins(wait) || wait.AlwaysAfter(joins) || (trace.Path{From: wait}).Meets(joins) {
-		return nil
-	}
-	waitsAgain := func(op *trace.Op) bool { return op.Kind == trace.Select && op.Blocks() }
-	return (trace.Path{From: wait, Avoid: waitsAgain}).To(wait.Frame.Returns)
-}
-
-// leftByStopper reports a goroutine that its owner's stop method tells to end, and does not wait for.
-func leftByStopper(m *model.Model, spawn *trace.Op) *report.Finding {
-	for _, w := range workers(m, spawn.Child) {
-		for _, stopper := range m.Stoppers(model.ThreadOwner(spawn.Child)) {
-			fires := stopper.Find(func(op *trace.Op) bool {
-				return (op.Kind == trace.Close || op.Kind == trace.Cancel) && m.Ends(op.Object, w.signal)
-			})
-			if fires == nil || w.announcesEnd(m, nil) || mayJoin(m, fires, w) {
-				continue
-			}
-			who := m.ThreadName(stopper)
-			finding := w.finding(m, who, fires, m.Step(fires, who+" signals it here, and does not wait"))
-			finding.Fix = w.fixStopper(m, fires)
-			finding.Strict = finding.Strict || offersJoin(m, model.ThreadOwner(spawn.Child))
-			return finding
+// leftByStop reports a goroutine that its owner's stop method tells to end, and does not wait for.
+func (w worker) leftByStop(m *model.Model) verdict.Verdict {
+	owner := model.ThreadOwner(w.thread)
+	var v verdict.Verdict
+	for _, stop := range m.Stops(owner) {
+		fires := stop.Find(func(op *trace.Op) bool {
+			return (op.Kind == trace.Close || op.Kind == trace.Cancel) && m.Ends(op.Object, w.signal)
+		})
+		if fires == nil {
+			continue
 		}
+		if w.announcesEnd(m, nil) || w.mayBeAwaitedBy(m, fires) {
+			v = m.Spare(isJoined, fires)
+			continue
+		}
+		who := m.ThreadName(stop)
+		if v = w.finding(m, who, fires, m.Step(fires, who+" signals it here, and does not wait")); v.IsFinding() {
+			v.Fix = w.fixStopper(m, fires)
+		}
+		if offersJoin(m, owner) {
+			return m.Demote(v, model.Evidence{Reason: needsOwnWait})
+		}
+		return v
 	}
-	return nil
+	return v
 }
 
 // offersJoin reports whether a type gives its users a way of their own to wait for its end, so that its stop only asks.
@@ -112,9 +117,9 @@ func offersJoin(m *model.Model, owner *types.Named) bool {
 	})
 }
 
-// mayJoin reports whether the stopper waits for anything that the worker could bring about.
-func mayJoin(m *model.Model, fires *trace.Op, w worker) bool {
-	isByWorker := func(firer *trace.Op) bool { return firer.Instr != fires.Instr && w.thread.Has(firer.IsCopy) }
+// mayBeAwaitedBy reports whether a stop waits for anything that the worker could bring about.
+func (w worker) mayBeAwaitedBy(m *model.Model, fires *trace.Op) bool {
+	isByWorker := func(release *trace.Op) bool { return release.Instr != fires.Instr && w.thread.Has(release.IsCopy) }
 	mayWait := func(op *trace.Op) bool {
 		if op.Kind == trace.Wait {
 			return w.thread.Has(func(done *trace.Op) bool { return done.Kind == trace.Done && done.Object.MayBe(op.Object) })
@@ -122,8 +127,8 @@ func mayJoin(m *model.Model, fires *trace.Op, w worker) bool {
 		if op.Kind != trace.Recv || op.Object.MayBe(fires.Object) {
 			return op.Kind == trace.Hidden || op.Calls(known.JoinWords)
 		}
-		isUnseen := m.FiresUnseen(op.Object) && !known.IsContext(op.Object.Type())
-		return isUnseen || slices.ContainsFunc(m.Firers(op.Object), isByWorker)
+		isUnseen := m.ReleasedUnseen(op.Object) && !known.IsContext(op.Object.Type())
+		return isUnseen || slices.ContainsFunc(m.Releases(op.Object), isByWorker)
 	}
 	return slices.ContainsFunc(slices.Collect(fires.Thread.Family()), func(t *trace.Thread) bool { return t.Has(mayWait) })
 }

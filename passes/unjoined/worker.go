@@ -5,12 +5,20 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
-	"github.com/lifecyclelint/lifecyclelint/internal/report"
+)
+
+var (
+	cleanupPending = verdict.Default.Reason("cleanup-pending", "")
+	tornDownInUse  = verdict.Default.Reason("torn-down-in-use", "")
+
+	midTask = verdict.Strict.Reason("mid-task", "it matters only if a task must not be left half done")
 )
 
 // maxNoticeDepth is how many calls deep a goroutine's own wait can be.
@@ -33,7 +41,10 @@ func workers(m *model.Model, t *trace.Thread) []worker {
 			continue
 		}
 		if op.Kind != trace.Call && isCueToEnd(m, op) {
-			w.cleanup = (trace.Path{From: op}).To(isCleanup)
+			w.cleanup = (trace.Path{From: op}).To(func(next *trace.Op) bool {
+				// What is given a context that has ended returns at once.
+				return isCleanup(next) && (m.SignalArg(next) == nil || !m.Ends(w.signal, m.SignalArg(next)))
+			})
 		}
 		if w.cleanup != nil {
 			busy = append(busy, w)
@@ -47,11 +58,11 @@ func workers(m *model.Model, t *trace.Thread) []worker {
 // endSignal returns the signal that op waits for or passes on, if the goroutine's work ends there; or nil.
 func endSignal(m *model.Model, op *trace.Op) *trace.Object {
 	switch {
-	case op.Kind != trace.Call && m.Notices(op) == nil, op.Depth() > maxNoticeDepth:
+	case op.Kind != trace.Call && m.Notices(op) == nil, ownDepth(op) > maxNoticeDepth:
 		return nil
 	case op.Kind == trace.Call:
 		return m.SignalArg(op)
-	case op.Kind == trace.Branch && op.Test.Context() == nil: // the end of its input
+	case op.Kind == trace.Branch && op.Cond.Context() == nil: // the end of its input
 		return nil
 	case !op.Blocks() && len(op.Loops()) == 0: // a passing look
 		return nil
@@ -59,6 +70,17 @@ func endSignal(m *model.Model, op *trace.Op) *trace.Object {
 		return nil
 	}
 	return m.Notices(op)
+}
+
+// ownDepth returns how many of the package's own functions op is in.
+func ownDepth(op *trace.Op) int {
+	depth := 0
+	for f := range op.Sites() {
+		if !code.IsForeign(f.Func) && f.Func.Parent() == nil || f.Func.Parent() != nil && f == op.Thread.Frame {
+			depth++
+		}
+	}
+	return depth
 }
 
 // isCueToEnd reports whether op tells the goroutine to wind down. A bare receive may also tell it to begin.
@@ -71,7 +93,7 @@ func isCueToEnd(m *model.Model, op *trace.Op) bool {
 
 // isCleanup reports whether op does work that the world outside the process may depend on.
 func isCleanup(op *trace.Op) bool {
-	if op.Kind != trace.Call || op.Calls(known.LogWords) {
+	if op.Kind != trace.Call || op.Calls(known.LogWords) || op.IsForeign() {
 		return false
 	}
 	callee := op.Callee()
@@ -94,7 +116,7 @@ func valueName(op *trace.Op) string {
 
 // interrupts reports whether op serves until the worker begins a shutdown, and does not wait for that to end.
 func (w worker) interrupts(op *trace.Op) bool {
-	if op.Kind != trace.Call || op.Object == nil || w.cleanup == nil || w.cleanup.Object != op.Object {
+	if op.Kind != trace.Call || op.Object == nil || w.cleanup == nil || op.Callee() == nil || w.cleanup.Callee() == nil || w.cleanup.Object != op.Object {
 		return false
 	}
 	return known.InterruptedBy(op.Callee()) == w.cleanup.Callee().Name()
@@ -148,23 +170,39 @@ func isSame(used, stopped *trace.Object) bool {
 }
 
 // finding says that the function who returns without the worker, after the signal is given at signalled.
-func (w worker) finding(m *model.Model, who string, signalled *trace.Op, steps ...report.Step) *report.Finding {
-	finding := &report.Finding{
+func (w worker) finding(m *model.Model, who string, signalled *trace.Op, steps ...verdict.Step) verdict.Verdict {
+	name := m.ThreadName(w.thread)
+	v := verdict.Verdict{
 		Pos:    m.At(w.thread.Spawn),
+		Reason: cleanupPending,
+		Harm:   verdict.Loss,
 		Steps:  steps,
 		Advice: "count the goroutine in a sync.WaitGroup, and wait for it before " + who + " returns",
 	}
-	name := m.ThreadName(w.thread)
+	if w.callsStop(signalled) {
+		v.Advice = "let callers wait for the goroutine apart from " + who + ", which the goroutine calls too"
+	}
 	if w.cleanup != nil {
 		cleanup := m.CallName(w.cleanup.Pos())
-		finding.Message = fmt.Sprintf("%s returns without waiting for %s, which has yet to call %s", who, name, cleanup)
-		finding.Steps = append(finding.Steps, m.Step(w.cleanup, cleanup+" runs afterwards, unless the process has exited"))
-	} else if teardown, use := w.tornDown(signalled); teardown != nil {
-		finding.Message = fmt.Sprintf("%s calls %s while %s may still be using %s", who, m.CallName(teardown.Pos()), name, m.Name(teardown))
-		finding.Steps = append(finding.Steps, m.Step(teardown, "it is torn down here"), m.Step(use, "the goroutine uses it here"))
-	} else {
-		finding.Message = fmt.Sprintf("%s returns without waiting for %s, which may still be at work", who, name)
-		finding.Strict = true
+		v.Message = fmt.Sprintf("%s returns without waiting for %s, which has yet to call %s", who, name, cleanup)
+		v.Steps = append(v.Steps, m.Step(w.cleanup, cleanup+" runs afterwards, unless the process has exited"))
+		return v
 	}
-	return finding
+	if teardown, use := w.tornDown(signalled); teardown != nil {
+		v.Reason, v.Message = tornDownInUse, fmt.Sprintf("%s calls %s while %s may still be using %s", who, m.CallName(teardown.Pos()), name, m.Name(teardown))
+		v.Steps = append(v.Steps, m.Step(teardown, "it is torn down here"), m.Step(use, "the goroutine uses it here"))
+		return v
+	}
+	task := w.thread.Find(func(op *trace.Op) bool { return isCleanup(op) && op.Callee() != nil })
+	if task == nil {
+		return m.Spare(nothingToDo, nil)
+	}
+	v.Message = fmt.Sprintf("%s returns without waiting for %s, which may still be at work", who, name)
+	v.Steps = append(v.Steps, m.Step(task, "it may be in the middle of this"))
+	return m.Demote(v, model.Evidence{Reason: midTask})
+}
+
+// callsStop reports whether the worker can itself run the function that signals it, so that a join there would deadlock.
+func (w worker) callsStop(signalled *trace.Op) bool {
+	return signalled != nil && signalled.Thread != w.thread.Parent() && w.thread.Runs(signalled.Thread.Frame.Func)
 }

@@ -23,18 +23,18 @@ type namedHandle struct {
 
 // named returns nil if the handle has no name that keeps its value, or if it is not clear where the start has succeeded.
 func (s started) named(m *model.Model, e *edit.Editor) *namedHandle {
-	call, ok := m.SyntaxAt(s.call.Pos()).(*ast.CallExpr)
-	if !ok {
+	call, ok := m.SyntaxAt(s.Site.Pos()).(*ast.CallExpr)
+	if !ok || s.Goroutine != nil || s.Handle.Value == nil {
 		return nil // a go statement: the stop could come before the start
 	}
 	h := &namedHandle{ready: e.Statement(call.Pos())}
 	assign, _ := e.Parent(call).(*ast.AssignStmt)
 	method, isMethod := call.Fun.(*ast.SelectorExpr)
 	switch {
-	case s.start.Result == known.Receiver && isMethod:
+	case s.result() == known.Receiver && isMethod:
 		h.base = method.X
-	case s.start.Result != known.Receiver && assign != nil && ast.Stmt(assign) == h.ready && len(assign.Rhs) == 1:
-		h.base = assign.Lhs[s.start.Result]
+	case s.result() != known.Receiver && assign != nil && ast.Stmt(assign) == h.ready && len(assign.Rhs) == 1:
+		h.base = assign.Lhs[s.result()]
 	default:
 		return inLiteral(m, e, call)
 	}
@@ -79,7 +79,7 @@ func isName(e *edit.Editor, expr ast.Expr) bool {
 }
 
 func (s started) canFail() bool {
-	results := s.call.Common().Signature().Results()
+	results := s.Site.Common().Signature().Results()
 	if results.Len() == 0 {
 		return false
 	}

@@ -5,7 +5,8 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
@@ -16,23 +17,27 @@ import (
 )
 
 // fixKept adds the stop to the owner's own, after the other things that it stops.
-func (s started) fixKept(m *model.Model, field *types.Var, stopper *ssa.Function) *analysis.SuggestedFix {
-	e, owner := edit.New(m, s.call.Pos()), model.ReceiverType(stopper)
+func (s started) fixKept(m *model.Model) *verdict.Fix {
+	field, stopper := s.Field, s.End
+	if !m.IsStop(stopper) || s.Handle.Signal != nil || s.Write != nil {
+		return nil
+	}
+	e, owner := edit.New(m, s.Site.Pos()), code.ReceiverType(stopper)
 	decl, _ := stopper.Syntax().(*ast.FuncDecl)
 	switch {
-	case decl == nil || len(decl.Recv.List[0].Names) == 0 || stopper.Params[0].Name() == "_" || len(m.Stoppers(owner)) > 1:
+	case decl == nil || len(decl.Recv.List[0].Names) == 0 || stopper.Params[0].Name() == "_" || len(m.Stops(owner)) > 1:
 		return nil // there is no one place for it
-	case s.start.Result == known.Receiver && model.ReceiverType(s.call.Parent()) == owner:
+	case s.result() == known.Receiver && code.ReceiverType(s.Site.Parent()) == owner:
 		return nil // the stop may come with no start, and may not bear that
 	case s.mayNeedLock(m, stopper):
 		return nil
-	case m.Code.FieldWrites(field).Changes() && locks(m, s.call.Parent()):
+	case m.Code.FieldWrites(field).Changes() && locks(m, s.Site.Parent()):
 		return nil // the field needs a lock
 	}
 	name := stopper.Params[0].Name() + "." + field.Name()
 	stop := s.stopCall(m, name, field.Type())
-	list, isOnce := teardown(m, e, decl.Body.List, m.Stoppers(owner)[0])
-	if stop == "" || len(list) == 0 || !isOnce && !s.mayRepeat(m, field, m.Stoppers(owner)[0]) {
+	list, isOnce := teardown(m, e, decl.Body.List, m.Stops(owner)[0])
+	if stop == "" || len(list) == 0 || !isOnce && !s.mayRepeat(m, field, m.Stops(owner)[0]) {
 		return nil // a second call of the owner's stop must stay harmless
 	}
 	lines := guarded(m, field, owner, name, stop)
@@ -64,7 +69,7 @@ func teardown(m *model.Model, e *edit.Editor, list []ast.Stmt, stopper *trace.Th
 	}
 	stmt := e.Statement(first.Pos())
 	siblings, i := e.Siblings(stmt)
-	if stmt != list[at] && at+1 < len(list) && stopper.Has(model.MayWait) {
+	if stmt != list[at] && at+1 < len(list) && stopper.Has((*trace.Op).Waits) {
 		return nil, false // what is waited for afterwards may still use it
 	}
 	return siblings[i:], true
@@ -79,12 +84,12 @@ func (s started) mayRepeat(m *model.Model, field *types.Var, stopper *trace.Thre
 
 	}
 	stopsLike := func(op *trace.Op) bool {
-		return op.Kind == trace.Call && op.Object != nil && op.Callee().Name() == s.stop() && types.Identical(op.Object.Type(), field.Type())
+		return op.Kind == trace.Call && op.Object != nil && op.Callee().Name() == s.stops(m)[0] && types.Identical(op.Object.Type(), field.Type())
 	}
-	if callee := code.Callee(s.call.Common()); callee != nil && callee.Pkg() != nil && known.StartsIn(callee.Pkg().Path(), callee.Name()) {
+	if callee := code.Callee(s.Site.Common()); callee != nil && callee.Pkg() != nil && known.StartsIn(callee.Pkg().Path(), callee.Name()) {
 		return true
 	}
-	own := m.Stoppers(known.Named(field.Type()))
+	own := m.Stops(known.Named(field.Type()))
 	return closesBare(stopper) || stopper.Has(stopsLike) || len(own) > 0 && !slices.ContainsFunc(own, closesBare)
 }
 
@@ -116,14 +121,18 @@ func isAlwaysSet(m *model.Model, field *types.Var, owner *types.Named) bool {
 }
 
 // fixOverwritten stops the old value just before the field gets the new one.
-func (s started) fixOverwritten(m *model.Model, store *ssa.Store) *analysis.SuggestedFix {
-	e := edit.New(m, s.call.Pos())
+func (s started) fixOverwritten(m *model.Model) *verdict.Fix {
+	store, ok := s.Write.(*ssa.Store)
+	if !ok || s.Handle.Signal != nil {
+		return nil
+	}
+	e := edit.New(m, s.Site.Pos())
 	owner, field := code.Selected(store.Addr)
 	assign, ok := e.Statement(store.Pos()).(*ast.AssignStmt)
 	switch {
 	case !ok || len(assign.Lhs) > 1 || e.Root(assign.Lhs[0]) == nil:
 		return nil // the start may fail, and leave nothing running
-	case len(m.KeptIn(field, s.start.Stops).Handovers) > 0:
+	case len(m.Flow.Kept(field, s.Handle.Path).Escapes) > 0:
 		return nil // someone else may still have the old value
 	case s.mayNeedLock(m, store.Parent()):
 		return nil

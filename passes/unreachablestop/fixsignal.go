@@ -5,7 +5,8 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
@@ -15,7 +16,7 @@ import (
 )
 
 // fixOrphan defers the close of a local stop channel, where the work is only there to accompany its function.
-func fixOrphan(m *model.Model, op *trace.Op, signals []*trace.Object) *analysis.SuggestedFix {
+func fixOrphan(m *model.Model, op *trace.Op, signals []*trace.Object) *verdict.Fix {
 	e, made := edit.New(m, op.Pos()), m.SoleMake(signals[0])
 	if made == nil || made.Object != signals[0] || made.Frame != op.Frame || len(made.Loops()) > 0 || !model.All(signals, signals[0].MayBe) {
 		return nil
@@ -43,7 +44,7 @@ func fixOrphan(m *model.Model, op *trace.Op, signals []*trace.Object) *analysis.
 
 // fixUnclosed defers the close of a stop channel if the function always means to close it last,
 // and otherwise adds it before each failure that lacks it.
-func fixUnclosed(m *model.Model, op *trace.Op, firers []*trace.Op) *analysis.SuggestedFix {
+func fixUnclosed(m *model.Model, op *trace.Op, firers []*trace.Op) *verdict.Fix {
 	e, ch := edit.New(m, op.Pos()), firers[0].Object
 	isOwnClose := func(firer *trace.Op) bool {
 		call, _ := e.Call(firer.Pos())
@@ -60,7 +61,7 @@ func fixUnclosed(m *model.Model, op *trace.Op, firers []*trace.Op) *analysis.Sug
 	isFinal := func(firer *trace.Op) bool {
 		list, _ := e.Siblings(e.Statement(firer.Pos()))
 		return len(list) > 1 && e.IsLast(e.Statement(firer.Pos())) && !(trace.Path{From: firer}).Meets(func(next *trace.Op) bool {
-			return next.Frame.Within(op.Frame) && model.MayWait(next)
+			return next.Frame.Within(op.Frame) && (*trace.Op).Waits(next)
 		})
 
 	}

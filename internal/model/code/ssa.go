@@ -4,6 +4,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"hash/crc32"
 	"iter"
 	"slices"
 	"strings"
@@ -215,22 +216,28 @@ func Selected(v ssa.Value) (base ssa.Value, field *types.Var) {
 	return nil, nil
 }
 
-// Number returns a constant as a number: nil and false are 0, and true is 1.
+// Number returns a constant as a number: see NumberOf.
 func Number(v ssa.Value) (int64, bool) {
 	c, ok := v.(*ssa.Const)
-	switch {
-	case !ok:
+	if !ok || c.Value != nil && (c.Value.Kind() == constant.Float || c.Value.Kind() == constant.Complex) {
 		return 0, false
-	case c.Value == nil:
-		return 0, true
-	case c.Value.Kind() == constant.Bool && constant.BoolVal(c.Value):
-		return 1, true
-	case c.Value.Kind() == constant.Bool:
-		return 0, true
-	case c.Value.Kind() == constant.Int:
-		return constant.Int64Val(c.Value)
 	}
-	return 0, false
+	return NumberOf(c.Value), true
+}
+
+// NumberOf returns 0 for nil, false and "", 1 for true, and for any other string a number that stands for it.
+func NumberOf(c constant.Value) int64 {
+	switch {
+	case c == nil:
+	case c.Kind() == constant.Int:
+		n, _ := constant.Int64Val(c)
+		return n
+	case c.Kind() == constant.Bool && constant.BoolVal(c):
+		return 1
+	case c.Kind() == constant.String && constant.StringVal(c) != "":
+		return int64(crc32.ChecksumIEEE([]byte(constant.StringVal(c)))>>2) | 1<<30
+	}
+	return 0
 }
 
 // IsNil reports whether v is the constant nil, or the zero value of a struct.

@@ -2,6 +2,7 @@ package code
 
 import (
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -14,6 +15,8 @@ type Writes struct {
 	Initial []*ssa.Store
 	// Later holds every other store, and the atomic writes.
 	Later []Write
+	// Entries holds the instructions that add to, or remove from, the map in the variable.
+	Entries []ssa.Instruction
 	// Aliased is set if the address goes somewhere else, so that there may be more.
 	Aliased bool
 	// Shared is set if a closure that may run in another goroutine writes the variable.
@@ -30,6 +33,27 @@ type Write struct {
 
 // Changes reports whether the value can change after its struct has been built.
 func (w *Writes) Changes() bool { return w.Aliased || len(w.Later) > 0 }
+
+// Values returns all that is written. A nil stands for a value that is computed from the old one.
+func (w *Writes) Values() []ssa.Value {
+	var values []ssa.Value
+	for _, store := range w.Initial {
+		values = append(values, store.Val)
+	}
+	for _, write := range w.Later {
+		values = append(values, write.Value)
+	}
+	return values
+}
+
+// Instrs returns the instructions that change the variable, or the entries of its map, after its struct has been built.
+func (w *Writes) Instrs() []ssa.Instruction {
+	instrs := slices.Clone(w.Entries)
+	for _, write := range w.Later {
+		instrs = append(instrs, write.Instr)
+	}
+	return instrs
+}
 
 // OnlyInitializer returns the value in the declaration of a package variable that nothing else writes, or nil.
 func (w *Writes) OnlyInitializer() ssa.Value {
@@ -81,7 +105,13 @@ func (p *Package) follow(addr ssa.Value, w *Writes, shared bool) {
 
 func (p *Package) record(addr ssa.Value, use ssa.Instruction, w *Writes, shared bool) {
 	switch use := use.(type) {
-	case *ssa.UnOp, *ssa.FieldAddr, *ssa.DebugRef:
+	case *ssa.FieldAddr, *ssa.DebugRef:
+	case *ssa.UnOp:
+		for _, change := range Uses(use) {
+			if ChangedMap(change) == use {
+				w.Entries = append(w.Entries, change)
+			}
+		}
 	case *ssa.Store:
 		switch {
 		case use.Addr != addr:
@@ -100,7 +130,9 @@ func (p *Package) record(addr ssa.Value, use ssa.Instruction, w *Writes, shared 
 		}
 	case ssa.CallInstruction:
 		switch call := use.Common(); p.Summary(call).Effect {
-		case known.AtomicLoad:
+		case known.AtomicLoad, known.MapLoad, known.MapRange:
+		case known.MapStore, known.MapDelete:
+			w.Entries = append(w.Entries, use)
 		case known.AtomicStore, known.AtomicUpdate:
 			w.Later = append(w.Later, Write{use, addr, AtomicValue(call)})
 			w.Shared = true
@@ -112,9 +144,22 @@ func (p *Package) record(addr ssa.Value, use ssa.Instruction, w *Writes, shared 
 	}
 }
 
+// ChangedMap returns the map whose entries instr sets or removes, or nil.
+func ChangedMap(instr ssa.Instruction) ssa.Value {
+	switch instr := instr.(type) {
+	case *ssa.MapUpdate:
+		return instr.Map
+	case ssa.CallInstruction:
+		if name := Builtin(instr.Common()); name == "delete" || name == "clear" {
+			return instr.Common().Args[0]
+		}
+	}
+	return nil
+}
+
 // AtomicValue returns what an atomic write stores, or nil if that depends on the old value.
 func AtomicValue(call *ssa.CallCommon) ssa.Value {
-	if (known.Vocabulary{"store", "swap", "cas"}).In(Callee(call).Name()) {
+	if known.AtomicKindOf(Callee(call)) <= known.CompareAndSwap {
 		return call.Args[len(call.Args)-1]
 	}
 	return nil
@@ -161,14 +206,16 @@ func closureFunc(closure *ssa.MakeClosure) *ssa.Function {
 
 // runsInPlace reports whether a closure is only called or deferred where it is made.
 func runsInPlace(closure *ssa.MakeClosure) bool {
-	if IsLoopBody(closureFunc(closure)) {
-		return true
-	}
-	for _, use := range Uses(closure) {
+	return IsCalledInPlace(closure) && !slices.ContainsFunc(Uses(closure), func(use ssa.Instruction) bool {
+		_, spawns := use.(*ssa.Go)
+		return spawns
+	})
+}
+
+// IsCalledInPlace reports whether a closure is only called, deferred or spawned where it is made.
+func IsCalledInPlace(closure *ssa.MakeClosure) bool {
+	return IsLoopBody(closureFunc(closure)) || !slices.ContainsFunc(Uses(closure), func(use ssa.Instruction) bool {
 		call, ok := use.(ssa.CallInstruction)
-		if _, spawns := use.(*ssa.Go); !ok || spawns || call.Common().Value != closure {
-			return false
-		}
-	}
-	return true
+		return !ok || call.Common().Value != closure
+	})
 }

@@ -9,12 +9,12 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 )
 
-// A map or slice of channels is followed like a variable that holds all of its elements at once.
+// A map or slice of channels or functions is followed like a variable that holds all of its elements at once.
 
 // maxNesting bounds collections of collections, whose types may be recursive.
 const maxNesting = 3
 
-// elementOf returns the channels, or collections of them, that a map or slice holds as its values or else its keys; or nil.
+// elementOf returns the channels or functions, or collections of them, that a map or slice holds as its values or else its keys; or nil.
 func elementOf(t types.Type) types.Type { return elementWithin(t, maxNesting) }
 
 func elementWithin(t types.Type, depth int) types.Type {
@@ -26,7 +26,7 @@ func elementWithin(t types.Type, depth int) types.Type {
 		parts = []types.Type{u.Elem()}
 	}
 	for _, part := range parts {
-		if code.Chan(part) != nil || depth > 1 && elementWithin(part, depth-1) != nil {
+		if code.Chan(part) != nil || code.IsFunc(part) || depth > 1 && elementWithin(part, depth-1) != nil {
 			return part
 		}
 	}

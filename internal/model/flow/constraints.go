@@ -12,8 +12,11 @@ import (
 )
 
 // constrain records how origins flow through one instruction. The elements of channels,
-// and of collections of anything but channels, are not followed: what goes in escapes, and what comes out is unseen.
+// and of collections of anything but channels and functions, are not followed: what goes in escapes, and what comes out is unseen.
 func (g *Graph) constrain(instr ssa.Instruction) {
+	if _, field := code.Selected(code.ValueOf(instr)); field != nil {
+		g.selections[field] = append(g.selections[field], code.ValueOf(instr))
+	}
 	if recv, ok := instr.(*ssa.UnOp); ok && recv.Op == token.ARROW {
 		g.receives(recv, recv.X)
 	}
@@ -146,8 +149,7 @@ func (g *Graph) isLogArgument(array ssa.Value) bool {
 	uses := code.Uses(array)
 	if slice, ok := uses[len(uses)-1].(*ssa.Slice); ok && len(code.Uses(slice)) == 1 {
 		if call, ok := code.Uses(slice)[0].(ssa.CallInstruction); ok {
-			effect := g.code.Summary(call.Common()).Effect
-			return effect == known.Harmless || effect == known.NewError
+			return g.code.Summary(call.Common()).Effect.IsHarmless()
 		}
 	}
 	return false
@@ -166,12 +168,6 @@ func (g *Graph) call(site ssa.CallInstruction) {
 	if summary.Effect != known.Opaque {
 		g.knownCall(site, summary.Effect)
 		return
-	}
-	for _, send := range summary.Sends {
-		g.sends(site, code.Args(call)[send.Param])
-	}
-	for _, param := range summary.Closes {
-		g.closes(site, code.Args(call)[param])
 	}
 	if fn, ok := call.Value.(*ssa.Function); ok {
 		g.link(site, g.code.Body(fn))
@@ -284,6 +280,9 @@ func (g *Graph) knownCall(site ssa.CallInstruction, effect known.Effect) {
 	switch effect {
 	case known.Once, known.Go, known.Later, known.Repeat:
 		g.watch(g.node(code.FuncArg(call)), func(o *Origin) { g.callBack(site, o) })
+		if effect == known.Go {
+			g.counts(site, code.Args(call)[0])
+		}
 	case known.OnceFunc:
 		if value != nil {
 			g.add(g.node(value), &Origin{Kind: OnceFunc, Value: value})
@@ -296,10 +295,12 @@ func (g *Graph) knownCall(site ssa.CallInstruction, effect known.Effect) {
 		}
 	case known.ContextDone:
 		if value != nil {
-			g.connect(g.node(call.Value), g.node(value))
+			g.connect(g.node(code.Args(call)[0]), g.node(value))
 			return
 		}
-	case known.AtomicStore, known.AtomicUpdate:
+	case known.Add, known.Done, known.Wait:
+		g.counts(site, code.Args(call)[0])
+	case known.AtomicStore, known.AtomicUpdate, known.MapStore, known.MapRange:
 		for _, arg := range call.Args[1:] {
 			g.escapeValue(arg)
 		}
@@ -311,7 +312,9 @@ func (g *Graph) knownCall(site ssa.CallInstruction, effect known.Effect) {
 // callBack connects a function that a library runs for us.
 func (g *Graph) callBack(site ssa.CallInstruction, o *Origin) {
 	fn := g.Function(o)
-	if fn == nil {
+	if o.Kind == Context {
+		o.closers = append(o.closers, site)
+	} else if fn == nil {
 		g.escape(o, Any)
 	} else if g.addEdge(site, fn) {
 		for _, param := range fn.Params {

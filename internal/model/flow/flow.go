@@ -53,8 +53,8 @@ type Origin struct {
 	Returned []*ssa.Function
 	Leaked   Access
 
-	content                     *node
-	senders, receivers, closers []ssa.Instruction
+	content                               *node
+	senders, receivers, closers, counters []ssa.Instruction
 }
 
 // A Set is a small set of origins.
@@ -75,19 +75,24 @@ type Graph struct {
 	// Calls has an edge for each call, spawn and library callback whose target is in the package.
 	Calls *callgraph.Graph
 
-	code      *code.Package
-	values    map[ssa.Value]*node
-	results   map[resultKey]*node
-	variables map[ssa.Value]*Origin
-	fields    map[*types.Var]*Origin
-	concrete  map[*types.Named]*Origin
-	edges     map[edgeKey]bool
-	open      map[*ssa.Function]bool
-	exposed   map[*types.Named]bool
-	public    map[*types.Var]bool
-	invoked   map[string]bool
-	overflow  *Origin
-	pending   []arrival
+	code       *code.Package
+	values     map[ssa.Value]*node
+	results    map[resultKey]*node
+	variables  map[ssa.Value]*Origin
+	fields     map[*types.Var]*Origin
+	concrete   map[*types.Named]*Origin
+	edges      map[edgeKey]bool
+	open       map[*ssa.Function]bool
+	exposed    map[*types.Named]bool
+	public     map[*types.Var]bool
+	invoked    map[string]bool
+	overflow   *Origin
+	uncalled   map[*ssa.Function]bool
+	selections map[*types.Var][]ssa.Value
+	callers    map[*ssa.Function]map[*ssa.Function]bool
+	fates      map[fateKey]*Fate
+	paths      map[Path]*Path
+	pending    []arrival
 }
 
 type resultKey struct {
@@ -103,19 +108,24 @@ type edgeKey struct {
 // Solve analyses pkg.
 func Solve(pkg *code.Package) *Graph {
 	g := &Graph{
-		Calls:     callgraph.New(nil),
-		code:      pkg,
-		values:    map[ssa.Value]*node{},
-		results:   map[resultKey]*node{},
-		variables: map[ssa.Value]*Origin{},
-		fields:    map[*types.Var]*Origin{},
-		concrete:  map[*types.Named]*Origin{},
-		edges:     map[edgeKey]bool{},
-		open:      map[*ssa.Function]bool{},
-		exposed:   map[*types.Named]bool{},
-		public:    map[*types.Var]bool{},
-		invoked:   map[string]bool{},
-		overflow:  &Origin{Kind: Unseen, Escaped: Any},
+		Calls:      callgraph.New(nil),
+		code:       pkg,
+		values:     map[ssa.Value]*node{},
+		results:    map[resultKey]*node{},
+		variables:  map[ssa.Value]*Origin{},
+		fields:     map[*types.Var]*Origin{},
+		concrete:   map[*types.Named]*Origin{},
+		edges:      map[edgeKey]bool{},
+		open:       map[*ssa.Function]bool{},
+		exposed:    map[*types.Named]bool{},
+		public:     map[*types.Var]bool{},
+		invoked:    map[string]bool{},
+		uncalled:   map[*ssa.Function]bool{},
+		selections: map[*types.Var][]ssa.Value{},
+		callers:    map[*ssa.Function]map[*ssa.Function]bool{},
+		fates:      map[fateKey]*Fate{},
+		paths:      map[Path]*Path{},
+		overflow:   &Origin{Kind: Unseen, Escaped: Any},
 	}
 	g.exposeAPI()
 	for _, fn := range pkg.Funcs {
@@ -126,8 +136,9 @@ func Solve(pkg *code.Package) *Graph {
 	}
 	g.propagate()
 	for _, fn := range pkg.Funcs {
-		// What nothing here calls is called from somewhere else, if at all.
-		if fn.Parent() == nil && !code.IsWrapper(fn) && len(g.Calls.Nodes[fn].In) == 0 {
+		// What nothing here calls is still checked by itself.
+		if fn.Parent() == nil && !code.IsWrapper(fn) && !code.IsForeign(fn) && len(g.Calls.Nodes[fn].In) == 0 {
+			g.uncalled[fn] = !g.open[fn] && fn.Object() != nil && !fn.Object().Exported() && !code.IsRoot(fn)
 			g.openFunc(fn)
 		}
 	}
@@ -163,8 +174,16 @@ func (s Set) Content() Set {
 // Open reports whether unseen code can call fn.
 func (g *Graph) Open(fn *ssa.Function) bool { return g.open[fn] }
 
+// Uncalled reports whether fn is private, and nothing in the files names it. It does not run.
+func (g *Graph) Uncalled(fn *ssa.Function) bool { return g.uncalled[fn] }
+
+// Selections returns the instructions that select a field, or take its address.
+func (g *Graph) Selections(field *types.Var) []ssa.Value { return g.selections[field] }
+
 // Public reports whether other packages can name the field.
-func (g *Graph) Public(field *types.Var) bool { return field.Pkg() != g.code.Types || g.public[field] }
+func (g *Graph) Public(field *types.Var) bool {
+	return field.Pkg() != g.code.Types && !g.code.Sealed(field) || g.public[field]
+}
 
 // Target returns the body that a call runs when its function or receiver comes from o, or nil.
 func (g *Graph) Target(call *ssa.CallCommon, o *Origin) *ssa.Function {

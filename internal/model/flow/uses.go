@@ -43,3 +43,17 @@ func (s Set) Receivers() []ssa.Instruction {
 func (g *Graph) receives(instr ssa.Instruction, ch ssa.Value) {
 	g.watch(g.node(ch), func(o *Origin) { o.receivers = append(o.receivers, instr) })
 }
+
+func (g *Graph) counts(instr ssa.Instruction, group ssa.Value) {
+	g.watch(g.node(group), func(o *Origin) { o.counters = append(o.counters, instr) })
+}
+
+// Counters returns the instructions that may add to, count down or wait for one of the origins, which are groups.
+func (s Set) Counters() []ssa.Instruction {
+	return s.collect(func(o *Origin) []ssa.Instruction { return o.counters })
+}
+
+// Users returns every instruction that may communicate through one of the origins.
+func (s Set) Users() []ssa.Instruction {
+	return slices.Concat(s.Senders(), s.Receivers(), s.Closers(), s.Counters())
+}

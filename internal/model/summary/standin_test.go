@@ -37,7 +37,7 @@ func loadApp(t *testing.T) *app {
 }
 
 func (a *app) lay(name string) *trace.Thread {
-	return a.program.Lay(a.code.Method(a.code.Types.Scope().Lookup(name).(*types.Func)))
+	return a.program.Sketch(a.code.Method(a.code.Types.Scope().Lookup(name).(*types.Func)))
 }
 
 var verbs = map[trace.Kind]string{

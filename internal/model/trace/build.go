@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 )
 
@@ -32,16 +33,16 @@ type cursor struct {
 
 // A builder lays out one entry and the threads that descend from it.
 type builder struct {
-	program  *Program
-	maxDepth int
-	budget   int
-	// sketching leaves out the calls that only guard.
-	sketching bool
-	thread    *Thread
-	waiting   []func()
-	frames    []*Frame
-	runs      map[*Frame][]*run
-	cutOff    []*ssa.Function
+	program *Program
+	plan
+	budget int
+	// abrupt holds the ends of the current thread that are not returns.
+	abrupt  []cursor
+	thread  *Thread
+	waiting []func()
+	frames  []*Frame
+	runs    map[*Frame][]*run
+	cutOff  []*ssa.Function
 }
 
 // A run is the layout of a frame under the facts with which it was entered.
@@ -68,7 +69,8 @@ func (b *builder) start(t *Thread, from *Frame, body func(cursor) []cursor) {
 	b.waiting = append(b.waiting, func() {
 		b.thread, t.program = t, b.program
 		t.start = b.newNode(nil)
-		ends := body(cursor{at: t.start})
+		b.abrupt = nil
+		ends := append(body(cursor{at: t.start}), b.abrupt...)
 		if len(ends) == 0 {
 			return
 		}
@@ -198,6 +200,11 @@ func (b *builder) merge(cursors []cursor) []cursor {
 func (b *builder) layBlock(r *run, start cursor) {
 	cursors := []cursor{start}
 	for _, instr := range start.at.block.Instrs {
+		if _, isDeferred := instr.(*ssa.Defer); b.marks[instr] && !isDeferred {
+			for i, c := range cursors {
+				cursors[i] = b.emit(c, r.frame, instr, Mark, nil)
+			}
+		}
 		switch instr.(type) {
 		case *ssa.Select, *ssa.Call, *ssa.RunDefers, *ssa.If, *ssa.Jump, *ssa.Return, *ssa.Panic:
 			var next []cursor
@@ -230,6 +237,15 @@ func (b *builder) step(f *Frame, instr ssa.Instruction, c cursor) cursor {
 			c = b.emit(c, f, instr, Store, instr.Addr)
 			c.at.op.Value = instr.Val
 		}
+	case *ssa.MapUpdate:
+		if m := f.Resolve(instr.Map); m.IsVariable() || len(m.Origins()) > 0 {
+			c = b.emit(c, f, instr, Put, instr.Map)
+			c.at.op.Value = instr.Value
+		}
+	case *ssa.Lookup, *ssa.Next:
+		if from := code.TakenFrom(code.ValueOf(instr)); f.Resolve(from).Field != nil && len(f.Resolve(from).Writes().Entries) > 0 {
+			c = b.emit(c, f, instr, Load, from)
+		}
 	case *ssa.Go:
 		return b.spawn(c, f, instr, Goroutine, 0, func(c cursor) []cursor { return b.call(c, f, instr) })
 	case *ssa.Defer:
@@ -240,6 +256,9 @@ func (b *builder) step(f *Frame, instr ssa.Instruction, c cursor) cursor {
 			return b.emit(c, f, instr, Recv, instr.X)
 		}
 		c.facts = f.computed(c.facts, instr)
+		if instr.Op == token.MUL && f.readsAhead(instr, instr.X) {
+			c = b.emit(c, f, instr, Load, instr.X)
+		}
 	case *ssa.Alloc:
 		c.facts = f.declared(c.facts, instr)
 	}
@@ -269,9 +288,19 @@ func (b *builder) fork(r *run, instr ssa.Instruction, c cursor) []cursor {
 			r.exits = append(r.exits, cursor{c.at, f.returning(c.facts, instr)})
 		}
 	case *ssa.Panic:
-		b.emit(c, f, instr, Halt, nil)
+		b.abort(c, f, instr, known.Panic)
 	}
 	return nil
+}
+
+// abort lays out a call that does not return. The thread ends in order if that is what the call is for, or if it recovers.
+func (b *builder) abort(c cursor, f *Frame, instr ssa.Instruction, effect known.Effect) {
+	root := b.thread.Frame
+	if root == nil || !instr.Pos().IsValid() || effect == known.Exit || effect == known.Panic && !b.program.Code.Recovers(root.Func) {
+		b.emit(c, f, instr, Halt, nil)
+		return
+	}
+	b.abrupt = append(b.abrupt, b.unwind(b.emit(c, f, instr, Return, nil), root)...)
 }
 
 func isRunDefers(instr ssa.Instruction) bool {
@@ -291,6 +320,9 @@ func (b *builder) unwind(c cursor, f *Frame) []cursor {
 		return []cursor{c}
 	}
 	var ends []cursor
+	if b.marks[last.deferred] {
+		c = b.emit(c, last.frame, last.deferred, Mark, nil)
+	}
 	for _, next := range b.merge(b.call(cursor{c.at, rest}, last.frame, last.deferred)) {
 		ends = append(ends, b.unwind(next, f)...)
 	}
@@ -307,17 +339,17 @@ func (b *builder) choose(c cursor, f *Frame, instr *ssa.Select) []cursor {
 			}
 			arm, _ := b.op(f, instr, kind, i)
 			arm.Select, arm.Object, arm.Value = sel, f.Resolve(state.Chan), state.Send
-			sel.Arms = append(sel.Arms, arm)
+			sel.Cases = append(sel.Cases, arm)
 		}
 		if !instr.Blocking {
 			arm, _ := b.op(f, instr, Default, -1)
 			arm.Select = sel
-			sel.Arms = append(sel.Arms, arm)
+			sel.Cases = append(sel.Cases, arm)
 		}
 	}
 	c = b.pass(c, sel)
 	var taken []cursor
-	for _, arm := range sel.Arms {
+	for _, arm := range sel.Cases {
 		next := b.pass(c, arm)
 		next.facts = f.learn(next.facts, code.Result(instr, 0), value(arm.index))
 		taken = append(taken, next)
@@ -336,10 +368,10 @@ func (b *builder) branch(r *run, instr *ssa.If, c cursor) {
 		if !dispatchesSelect(instr) {
 			op, fresh := b.op(f, instr, Branch, side)
 			if fresh {
-				op.Test = &Test{op: op}
+				op.Cond = &Cond{op: op}
 			}
 			_, decided := f.eval(c.facts, instr.Cond)
-			op.Test.open = op.Test.open || !decided
+			op.Cond.open = op.Cond.open || !decided
 			next = b.pass(next, op)
 		}
 		b.arrive(r, instr.Block(), succ, next)

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -9,16 +10,14 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 )
 
-const (
-	maxTargets = 4 // a call with more possible callees is not followed
-	// maxGuardDepth is how far to follow calls that only lock or write flags.
-	maxGuardDepth = 3
-)
+// maxTargets bounds the possible callees of a call that is followed.
+const maxTargets = 4
 
 var effectKinds = map[known.Effect]Kind{
 	known.Lock: Lock, known.ReadLock: Lock, known.Unlock: Unlock,
 	known.Add: Add, known.Done: Done, known.Wait: Wait,
 	known.AtomicStore: Store, known.AtomicUpdate: Store,
+	known.MapLoad: Load, known.MapStore: Put, known.MapDelete: Delete,
 }
 
 // call lays out a call, whether it is plain, deferred or the body of a go statement.
@@ -29,7 +28,7 @@ func (b *builder) call(c cursor, f *Frame, site ssa.CallInstruction) []cursor {
 		case "close":
 			c = b.emit(c, f, site, Close, call.Args[0])
 		case "delete", "clear":
-			c = b.emit(c, f, site, Store, call.Args[0])
+			c = b.emit(c, f, site, Delete, call.Args[0])
 		}
 		return []cursor{c}
 	}
@@ -38,21 +37,30 @@ func (b *builder) call(c cursor, f *Frame, site ssa.CallInstruction) []cursor {
 		c = b.emit(c, f, site, kind, code.Args(call)[0])
 		if kind == Store {
 			c.at.op.Value = code.AtomicValue(call)
+		} else if kind == Put {
+			c.at.op.Value = call.Args[len(call.Args)-1]
 		}
 		return []cursor{c}
 	}
 	switch summary.Effect {
 	case known.Opaque:
-		if body := loopBody(call); body != nil {
+		targets := f.targets(call)
+		if body := loopBody(call); body != nil && (len(targets) > 1 || !b.program.Concurrent(targets[0].fn)) {
 			return b.callBack(c, f, site, known.Repeat, f.functions(f.Resolve(body), 0))
 		}
-		return b.dispatch(c, f, site, f.targets(call), code.Args(call))
-	case known.Exit:
-		b.emit(c, f, site, Halt, nil)
+		return b.dispatch(c, f, site, targets, code.Args(call))
+	case known.Exit, known.Panic, known.Goexit:
+		b.abort(c, f, site, summary.Effect)
 		return nil
+	case known.AtomicLoad:
+		if site.Value() != nil && f.readsAhead(site.Value(), call.Args[0]) {
+			c = b.emit(c, f, site, Load, call.Args[0])
+		}
+	case known.Limit:
+		c = b.emit(c, f, site, Call, call.Args[0])
 	case known.Sleep:
 		c = b.emit(c, f, site, Sleep, nil)
-	case known.Once, known.Go, known.Later, known.Repeat:
+	case known.Once, known.Go, known.Later, known.Repeat, known.MapRange:
 		if fn := code.FuncArg(call); fn != nil {
 			return b.callBack(c, f, site, summary.Effect, f.functions(f.Resolve(fn), 0))
 		}
@@ -62,7 +70,6 @@ func (b *builder) call(c cursor, f *Frame, site ssa.CallInstruction) []cursor {
 }
 
 // loopBody returns the body of the range-over-func loop that call runs, or nil.
-// The iterator is not followed, so that it becomes an entry if it matters.
 func loopBody(call *ssa.CallCommon) ssa.Value {
 	if len(call.Args) == 1 {
 		if closure, ok := call.Args[0].(*ssa.MakeClosure); ok {
@@ -96,7 +103,7 @@ func (b *builder) callBack(c cursor, f *Frame, site ssa.CallInstruction, effect 
 	}
 }
 
-// repeat lays out a body that runs any number of times. A loop body ends the loop by returning false.
+// repeat lays out a body that runs any number of times. It ends the loop by returning false.
 func (b *builder) repeat(c cursor, f *Frame, site ssa.CallInstruction, t target, body func(cursor) []cursor) []cursor {
 	rounds := []cursor{b.pass(c, nil)}
 	var ends []cursor
@@ -105,7 +112,7 @@ func (b *builder) repeat(c cursor, f *Frame, site ssa.CallInstruction, t target,
 		for _, end := range body(rounds[i]) {
 			result, decided := end.facts.get(f.children[childKey{site, t.fn}], nil, 0)
 			end.facts = end.facts.without(func(x fact) bool { return x.value == nil && x.deferred == nil })
-			if decided && (result == 0) == code.IsLoopBody(t.fn) {
+			if decided && result == 0 {
 				ends = append(ends, end)
 				continue
 			}
@@ -158,18 +165,23 @@ func (b *builder) dispatch(c cursor, f *Frame, site ssa.CallInstruction, targets
 func (b *builder) callSeen(c cursor, f *Frame, site ssa.CallInstruction, t target, args []ssa.Value, choices int) []cursor {
 	w := b.program.weights[t.fn]
 	isRoot := b.thread != f.Thread
-	followed := (f.depth < b.maxDepth || t.fn.Parent() != nil && f.depth < 2*b.maxDepth) && f.running(t.fn) == nil && choices <= maxTargets
 	switch {
-	case followed && (isRoot || w >= concurrent || w == guarding && !b.sketching && b.guardDepth(f) < maxGuardDepth || code.IsLoopBody(t.fn)):
+	case f.running(t.fn) == nil && choices <= maxTargets && (t.once != nil || b.follows(f, t.fn, args, isRoot)):
 	case w >= concurrent:
 		if f.running(t.fn) == nil {
 			b.cutOff = append(b.cutOff, t.fn)
 		}
-		return []cursor{b.emit(c, f, site, Hidden, nil)}
+		c = b.emit(c, f, site, Hidden, nil)
+		c.at.op.callee = t.fn
+		return []cursor{c}
 	case w == inert:
 		return []cursor{c}
 	default:
 		return []cursor{b.emit(c, f, site, Call, receiver(site.Common()))}
+	}
+	if t.once != nil {
+		c = b.emit(c, f, site, Once, nil)
+		c.at.op.Object, c.at.op.callee = t.once, t.fn
 	}
 	frame := f.child(site, t, args)
 	frame.Once = t.once
@@ -177,20 +189,12 @@ func (b *builder) callSeen(c cursor, f *Frame, site ssa.CallInstruction, t targe
 		b.thread.Frame = frame
 	}
 	ends := slices.Clone(b.enter(frame, c))
-	if !code.IsLoopBody(t.fn) && b.program.Code.Summary(site.Common()).Effect != known.Repeat {
+	if effect := b.program.Code.Summary(site.Common()).Effect; (args != nil || !code.IsLoopBody(t.fn)) && effect != known.MapRange {
 		for i := range ends {
 			ends[i].facts = f.received(ends[i].facts, frame)
 		}
 	}
 	return ends
-}
-
-func (b *builder) guardDepth(f *Frame) int {
-	depth := 0
-	for ; f != nil && !b.program.Concurrent(f.Func); f = f.Caller {
-		depth++
-	}
-	return depth
 }
 
 func receiver(call *ssa.CallCommon) ssa.Value {
@@ -200,33 +204,42 @@ func receiver(call *ssa.CallCommon) ssa.Value {
 	return nil
 }
 
-// callUnseen lays out a call of code in another package: what its summary says, and the functions passed to it.
+// callUnseen lays out a call of unseen code, which may run the functions that it is given.
 func (b *builder) callUnseen(c cursor, f *Frame, site ssa.CallInstruction, args []ssa.Value) []cursor {
 	if args == nil {
 		return []cursor{b.emit(c, f, site, Call, nil)}
 	}
-	for i, arg := range args {
-		if !code.IsFunc(arg.Type()) {
-			continue
-		}
-		targets := f.functions(f.Resolve(arg), 0)
-		if len(targets) == 1 && b.program.Concurrent(targets[0].fn) {
+	var functions []*Object
+	for _, arg := range args {
+		functions = append(functions, f.Resolve(arg).functions(maxLiteralDepth)...)
+	}
+	for i, function := range functions {
+		if targets := function.Frame.functions(function, 0); len(targets) == 1 && b.program.Concurrent(targets[0].fn) {
 			c = b.spawn(c, f, site, Callback, i+1, func(c cursor) []cursor { return b.dispatch(c, f, site, targets, nil) })
 		}
 	}
-	c = b.emit(c, f, site, Call, receiver(site.Common()))
-	summary := b.program.Code.Summary(site.Common())
-	for _, send := range summary.Sends {
-		op, _ := b.op(f, site, Send, send.Param)
-		op.Object = f.Resolve(args[send.Param])
-		if c = b.pass(c, op); send.Repeats {
-			link(c.at, c.at)
+	return []cursor{b.emit(c, f, site, Call, receiver(site.Common()))}
+}
+
+// maxLiteralDepth bounds the nesting of the struct literals in which callbacks are looked for.
+const maxLiteralDepth = 2
+
+// functions returns o if it is a function, or the functions in it if it is a literal of another package's struct.
+func (o *Object) functions(depth int) []*Object {
+	if code.IsFunc(o.Type()) {
+		return []*Object{o}
+	}
+	fields, isStruct := o.Type().Underlying().(*types.Struct)
+	if _, isLiteral := o.Root().Value.(*ssa.Alloc); !isStruct || !isLiteral || depth == 0 {
+		return nil
+	}
+	var functions []*Object
+	for field := range fields.Fields() {
+		if isPart := code.IsFunc(field.Type()) || code.IsStruct(field.Type()); isPart && field.Pkg() != o.Frame.program.Code.Types {
+			if part := o.Part(field.Origin()); part.Field == nil || code.IsStruct(part.Type()) {
+				functions = append(functions, part.functions(depth-1)...)
+			}
 		}
 	}
-	for _, param := range summary.Closes {
-		op, _ := b.op(f, site, Close, param)
-		op.Object = f.Resolve(args[param])
-		c = b.pass(c, op)
-	}
-	return []cursor{c}
+	return functions
 }

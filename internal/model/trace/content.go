@@ -31,6 +31,9 @@ func (o *Object) initialValues(alloc *ssa.Alloc) []ssa.Value {
 	}
 	var stored []ssa.Value
 	for _, store := range o.Frame.program.initial[initialKey{alloc, o.Field}] {
+		if code.IsNil(store.Val) && store.Block() != alloc.Block() {
+			return nil // it is cleared later
+		}
 		// A flag that is given a constant may also still be zero.
 		if o.Frame.Resolve(store.Addr) == o && (!code.IsFlag(o.Type()) || !isConstant(store.Val)) {
 			stored = append(stored, store.Val)
@@ -91,4 +94,25 @@ func latestWrite(alloc *ssa.Alloc, writes []code.Write, load ssa.Instruction) ss
 func isConstant(v ssa.Value) bool {
 	_, ok := v.(*ssa.Const)
 	return ok
+}
+
+// IsZeroField reports whether o is a field that its struct's literal leaves out, and that nothing ever writes.
+func (o *Object) IsZeroField() bool {
+	if o.Field == nil || o.Writes().Changes() || o.Owner.Field != nil {
+		return false
+	}
+	alloc, ok := o.Owner.Value.(*ssa.Alloc)
+	return ok && alloc.Comment == "complit" && !alloc.Heap && len(o.Frame.program.initial[initialKey{alloc, o.Field}]) == 0
+}
+
+// Literal returns what a field that never changes is given by its struct's literal, or nil.
+func (o *Object) Literal() *Object {
+	alloc, ok := o.Root().Value.(*ssa.Alloc)
+	if !ok || o.Field == nil || o.Writes().Changes() {
+		return nil
+	}
+	if stores := o.Frame.program.initial[initialKey{alloc, o.Field}]; len(stores) == 1 && stores[0].Block() == alloc.Block() {
+		return o.Frame.Resolve(stores[0].Val)
+	}
+	return nil
 }

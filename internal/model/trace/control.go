@@ -16,7 +16,11 @@ type Loop struct {
 
 // Loops returns the loops of its thread that op is in, innermost first.
 func (op *Op) Loops() []Loop {
+	if op.loops != nil {
+		return *op.loops
+	}
 	var loops []Loop
+	op.loops = &loops
 	for f, instr := range op.Sites() {
 		if _, deferred := instr.(*ssa.Defer); deferred || f.Thread != op.Thread {
 			continue
@@ -104,7 +108,7 @@ func (op *Op) rulesOut(branch *Op) bool {
 		})...)
 	}
 	return slices.ContainsFunc(op.Child.premises, func(premise *Op) bool {
-		return premise.Test.Subject() == branch.Test.Subject() && premise.Test.IsZero() != branch.Test.IsZero()
+		return premise.Cond.Subject() == branch.Cond.Subject() && premise.Cond.IsZero() != branch.Cond.IsZero()
 	})
 }
 
@@ -114,8 +118,34 @@ func (op *Op) testsSetting() bool {
 	if op.Kind != Branch {
 		return false
 	}
-	setting := op.Test.Subject()
+	setting := op.Cond.Subject()
 	return setting.Field != nil && code.IsBool(setting.Type()) && len(op.Held()) == 0 &&
 		!slices.ContainsFunc(op.Loops(), func(loop Loop) bool { return loop.Renews(setting) }) &&
 		!op.Thread.Has(func(write *Op) bool { return write.Kind == Store && write.Object.Holds(setting) })
+}
+
+// IsIdle reports whether the thread goes from a select case straight back to its select, with no call and no change on the way.
+func (op *Op) IsIdle() bool {
+	for block := range op.BlocksOfRound() {
+		for _, instr := range block.Instrs {
+			switch instr.(type) {
+			case *ssa.Call, *ssa.Store, *ssa.Send, *ssa.Go, *ssa.MapUpdate, *ssa.Phi:
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// ControlsLoop reports whether a Branch is the test at the head or at the foot of a loop, or the copy of that before it.
+func (op *Op) ControlsLoop() bool {
+	block := op.Instr.Block()
+	shape := op.Frame.program.Code.Shape(op.Frame.Func)
+	own, entered := shape.LoopOf(block), shape.LoopOf(block.Succs[0])
+	if entered != nil && entered.Head == block.Succs[0] && !entered.Contains(block.Succs[1]) {
+		bound, _ := entered.Trips()
+		compare, ok := op.Cond.Operand().(*ssa.BinOp)
+		return ok && bound != nil && compare.Y == bound
+	}
+	return own != nil && own.Head == block && !own.Contains(block.Succs[1])
 }

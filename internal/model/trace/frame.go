@@ -65,6 +65,16 @@ func (f *Frame) Within(ancestor *Frame) bool {
 // Returns matches the returns of f.
 func (f *Frame) Returns(op *Op) bool { return op.Kind == Return && op.Frame == f }
 
+// IsResultIgnored reports whether f is called in sight, by a caller that uses nothing of what it returns.
+func (f *Frame) IsResultIgnored() bool {
+	return f.args != nil && (f.Site.Value() == nil || len(code.Uses(f.Site.Value())) == 0)
+}
+
+// Callee returns the frame that a Once operation of f begins.
+func (f *Frame) Callee(once *Op) *Frame {
+	return f.children[childKey{once.Instr.(ssa.CallInstruction), once.callee}]
+}
+
 // Receiver returns the receiver of a method's frame, or nil.
 func (f *Frame) Receiver() *Object {
 	if f.Func.Signature.Recv() == nil {

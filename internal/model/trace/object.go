@@ -99,7 +99,7 @@ func (f *Frame) binding(index int) *Object {
 func (f *Frame) result(call *ssa.Call, v ssa.Value, index int) *Object {
 	switch f.program.Code.Summary(call.Common()).Effect {
 	case known.ContextDone:
-		return f.Resolve(call.Call.Value)
+		return f.Resolve(code.Args(call.Common())[0])
 	case known.AtomicLoad:
 		if code.IsFlag(v.Type()) {
 			return f.Resolve(call.Call.Args[0])
@@ -113,7 +113,7 @@ func (f *Frame) result(call *ssa.Call, v ssa.Value, index int) *Object {
 			return nil
 		}
 		targets := f.targets(call.Common())
-		if t := targets[0]; len(targets) == 1 && t.fn != nil && f.running(t.fn) == nil {
+		if t := targets[0]; len(targets) == 1 && t.fn != nil && index < t.fn.Signature.Results().Len() && f.running(t.fn) == nil {
 			var results []ssa.Value
 			for _, ret := range code.Returns(t.fn) {
 				results = append(results, ret.Results[index])
@@ -151,6 +151,9 @@ func (o *Object) field(field *types.Var) *Object {
 	}
 	return o.fields[field]
 }
+
+// Part returns a field of o, or what it is known to hold.
+func (o *Object) Part(field *types.Var) *Object { return o.original().field(field).content(nil) }
 
 // original returns the struct of which o is a copy, or else o.
 func (o *Object) original() *Object {
@@ -200,6 +203,9 @@ func (o *Object) Variable() *types.Var {
 func (o *Object) Collection() *Object {
 	if from := code.TakenFrom(o.Value); from != nil {
 		return o.Frame.Resolve(from)
+	}
+	if effect := o.Effect(); effect == known.MapLoad || effect == known.MapStore || effect == known.MapDelete {
+		return o.Frame.Resolve(o.Call().Call.Args[0])
 	}
 	return nil
 }
@@ -294,8 +300,8 @@ func (o *Object) Maker() *Thread {
 	return frame.Thread
 }
 
-// IsVague reports whether o belongs to a closure that may be a different one each time that it is called.
-func (o *Object) IsVague() bool { return o.Frame.detached && o.Root().Value.Parent() != nil }
+// IsDetached reports whether o belongs to a closure that may be a different one each time that it is called.
+func (o *Object) IsDetached() bool { return o.Frame.detached && o.Root().Value.Parent() != nil }
 
 // Definition returns where o's root gets its value, as a block of a frame that runs.
 // The block is nil for a global or a parameter of an entry.
@@ -311,14 +317,6 @@ func (o *Object) Definition() (*Frame, *ssa.BasicBlock) {
 		frame, block = frame.Caller, frame.Site.Block()
 	}
 	return frame, block
-}
-
-// MayBe reports whether o and other can be the same thing.
-func (o *Object) MayBe(other *Object) bool {
-	if o == nil || other == nil {
-		return false
-	}
-	return o == other || o.Origins().Meets(other.Origins()) && (o.Maker() == nil || other.Maker() == nil)
 }
 
 // Call returns the call that produced o, or nil.

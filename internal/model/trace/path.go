@@ -2,8 +2,8 @@ package trace
 
 import "slices"
 
-// A Path describes ways through one thread. No path goes on past a Hidden
-// operation, since anything may happen there.
+// A Path describes ways through one thread. No path goes on past an operation
+// that Hides something, since anything may happen there.
 type Path struct {
 	// From is the operation after which the path begins. If it is nil, the path begins at the start of Thread.
 	From   *Op
@@ -70,32 +70,25 @@ func walk(starts []*node, step func(*node) []*node, visit func(*node) bool) {
 			}
 		}
 	}
-	t.walked += len(queue)
+	t.program.walked += len(queue)
 }
 
-// Each rule may walk over each thread this many times, or this many nodes if that is more.
-const (
-	walksPerThread = 150
-	nodesPerThread = 2_000_000
-)
+// maxWalked bounds the nodes that are walked for one question.
+const maxWalked = 3_000_000
 
 func (t *Thread) mayWalk() bool {
-	if t.round != t.program.round {
-		t.round, t.walked = t.program.round, 0
+	if t.program.walked > maxWalked {
+		t.program.Doubts++
+		t.program.Limit = "the search is too long"
 	}
-	if t.walked <= max(walksPerThread*t.size, nodesPerThread) {
-		return true
-	}
-	t.program.Refusals++
-	t.program.skip(t.Root().Frame.Func)
-	return false
+	return t.program.walked <= maxWalked
 }
 
 func forward(n *node) []*node  { return n.next }
 func backward(n *node) []*node { return n.prev }
 
 func (p Path) passes(n *node) bool {
-	return n.op == nil || n.op.Kind != Hidden && (p.Avoid == nil || !p.Avoid(n.op)) && n.op != p.Until && !p.From.rulesOut(n.op)
+	return n.op == nil || !n.op.Hides() && (p.Avoid == nil || !p.Avoid(n.op)) && n.op != p.Until && !p.From.rulesOut(n.op)
 }
 
 // To returns the nearest matching operation on any of the paths, or nil. A match need not be passable.
@@ -146,12 +139,12 @@ func (op *Op) Before(match, avoid Match) []*Op {
 	return all
 }
 
-// AlwaysAfter reports whether every path to op passes a matching or Hidden operation.
+// AlwaysAfter reports whether every path to op passes a matching operation, or one that Hides something.
 func (op *Op) AlwaysAfter(match Match) bool {
 	always := true
 	walk(op.nodes, backward, func(n *node) bool {
 		always = always && n != op.Thread.start
-		return always && (n.op == nil || n.op.Kind != Hidden && !match(n.op))
+		return always && (n.op == nil || !n.op.Hides() && !match(n.op))
 	})
 	return always
 }

@@ -2,8 +2,7 @@ package trace
 
 import (
 	"go/types"
-	"math"
-	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -11,45 +10,34 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 )
 
-// An entry that outgrows its budget is laid out again, following calls less deeply.
-// The calls that this cuts off become Hidden, and their callees become entries.
-var (
-	callDepths    = []int{12, 6, 3, 1}
-	shallowDepths = []int{3, 1}
-)
-
-const (
-	baseBudget     = 8000 // nodes for each entry
-	sketchBudget   = 1500
-	sketchDepth    = 4
-	nodesPerBlock  = 2  // at least: its start, and a branch or return
-	budgetPerBlock = 24 // and for each block of its own function and closures
-)
-
 // A Program holds the threads of one package.
 type Program struct {
 	Code *code.Package
 	Flow *flow.Graph
-	// Shallow follows calls less deeply. It suits tests, each of which would lay out the whole package again.
-	Shallow bool
-	// Skipped lists the entries that exceeded their budget.
+	// Judged, if set, picks the functions that become entries. Calls of the others are followed only if they are small.
+	Judged func(*ssa.Function) bool
+	// Skipped lists the functions that could not be laid out.
 	Skipped []*ssa.Function
-	// Refusals counts the walks that were refused for a budget. An answer is void if it rose meanwhile.
-	Refusals int
+	// Doubts counts the times that an answer rested on the Focus or on a budget, so that it must not be remembered.
+	Doubts int
+	// Limit says which limit has kept the current question from being answered in full, or is empty.
+	Limit string
 
-	round      int
-	globals    *Frame
-	detached   map[*ssa.Function]*Frame
-	closures   map[*ssa.Function]*ssa.MakeClosure
-	initial    map[initialKey][]*ssa.Store
-	weights    map[*ssa.Function]weight
-	tested     map[*ssa.Function]map[ssa.Value]*usage
-	numbers    map[ssa.Value]int
-	expansions map[expansionKey]int
-	laidOut    map[*ssa.Function]bool
-	called     map[*ssa.Function]bool // as a callback, by a thread that passes it to unseen code
-	partial    map[*ssa.Function]bool // has a call that was not followed
-	cutOff     []*ssa.Function
+	focus    func() []ssa.Instruction
+	walked   int
+	sketches map[*ssa.Function]*Thread
+	globals  *Frame
+	detached map[*ssa.Function]*Frame
+	closures map[*ssa.Function]*ssa.MakeClosure
+	initial  map[initialKey][]*ssa.Store
+	weights  map[*ssa.Function]weight
+	tested   map[*ssa.Function]map[ssa.Value]*usage
+	numbers  map[ssa.Value]int
+	sizes    map[sizeKey]int
+	laidOut  map[*ssa.Function]bool
+	called   map[*ssa.Function]bool // as a callback, by a thread that passes it to unseen code
+	partial  map[*ssa.Function]bool // has a call that was not followed
+	cutOff   []*ssa.Function
 }
 
 type initialKey struct {
@@ -60,17 +48,18 @@ type initialKey struct {
 // New prepares to lay out the threads of a package.
 func New(pkg *code.Package, graph *flow.Graph) *Program {
 	p := &Program{
-		Code:       pkg,
-		Flow:       graph,
-		detached:   map[*ssa.Function]*Frame{},
-		closures:   map[*ssa.Function]*ssa.MakeClosure{},
-		initial:    map[initialKey][]*ssa.Store{},
-		tested:     map[*ssa.Function]map[ssa.Value]*usage{},
-		numbers:    map[ssa.Value]int{},
-		expansions: map[expansionKey]int{},
-		laidOut:    map[*ssa.Function]bool{},
-		partial:    map[*ssa.Function]bool{},
-		called:     map[*ssa.Function]bool{},
+		Code:     pkg,
+		Flow:     graph,
+		detached: map[*ssa.Function]*Frame{},
+		closures: map[*ssa.Function]*ssa.MakeClosure{},
+		initial:  map[initialKey][]*ssa.Store{},
+		tested:   map[*ssa.Function]map[ssa.Value]*usage{},
+		numbers:  map[ssa.Value]int{},
+		sizes:    map[sizeKey]int{},
+		sketches: map[*ssa.Function]*Thread{},
+		laidOut:  map[*ssa.Function]bool{},
+		partial:  map[*ssa.Function]bool{},
+		called:   map[*ssa.Function]bool{},
 	}
 	p.globals = &Frame{program: p, detached: true}
 	for _, fn := range pkg.Funcs {
@@ -111,19 +100,39 @@ func (p *Program) Detached(fn *ssa.Function) *Frame {
 	return p.detached[fn]
 }
 
+// Closure returns the instruction that makes a closure of fn, or nil.
+func (p *Program) Closure(fn *ssa.Function) *ssa.MakeClosure { return p.closures[fn] }
+
+// Focus begins a question. Its subject is some instructions, which are asked for only if a call that was not followed is met:
+// such a call is passed over unless it can lead to one of them. With a nil subject, all such calls are passed over.
+func (p *Program) Focus(subject func() []ssa.Instruction) {
+	p.focus, p.walked, p.Limit = nil, 0, ""
+	if subject != nil {
+		p.focus = sync.OnceValue(subject)
+	}
+}
+
+func (p *Program) bearsOnFocus(fn *ssa.Function) bool {
+	p.Doubts++
+	return p.focus != nil && p.Flow.Runs(fn, p.focus())
+}
+
 // Entries lays out every function of the package that matters, under the entries that reach it.
 func (p *Program) Entries() []*Thread {
 	var entries []*Thread
 	isEntry := map[*ssa.Function]bool{}
-	add := func(fn *ssa.Function) {
-		for queue := []*ssa.Function{fn}; len(queue) > 0; queue = queue[1:] {
-			if fn := queue[0]; !isEntry[fn] && p.Concurrent(fn) {
-				isEntry[fn] = true
-				if entry := p.Lay(fn); entry != nil {
-					entries = append(entries, entry)
-				}
-				queue = append(queue, p.cutOff...)
+	add := func(first *ssa.Function) {
+		for queue := []*ssa.Function{first}; len(queue) > 0; queue = queue[1:] {
+			fn := queue[0]
+			if isEntry[fn] || !p.Concurrent(fn) || code.IsForeign(fn) || p.Judged != nil && !p.Judged(fn) {
+				continue
 			}
+			isEntry[fn] = true
+			if entry := p.enter(fn); entry != nil {
+				entry.Cut = !p.Flow.Open(fn)
+				entries = append(entries, entry)
+			}
+			queue = append(queue, p.cutOff...)
 		}
 	}
 	for _, fn := range p.Code.Funcs {
@@ -139,84 +148,55 @@ func (p *Program) Entries() []*Thread {
 	return entries
 }
 
-// Lay lays out fn as an entry. It returns nil if that cannot be done within the budget.
-func (p *Program) Lay(fn *ssa.Function) *Thread {
-	depths := callDepths
-	if p.Shallow {
-		depths = shallowDepths
+// enter lays out fn as one of the Entries, and notes what that covers.
+func (p *Program) enter(fn *ssa.Function) *Thread {
+	entry, b := p.lay(fn, p.plans(fn))
+	if entry == nil {
+		p.cutOff, p.Skipped = nil, append(p.Skipped, fn)
+		p.Flow.Forget(fn)
+		return nil
 	}
-	for _, depth := range depths {
-		b := &builder{program: p, maxDepth: depth, budget: baseBudget + budgetPerBlock*countBlocks(fn)}
-		if p.expansion(fn, depth) > b.budget {
-			p.skip(fn)
-			continue
-		}
-		entry := b.build(fn)
-		if b.budget < 0 {
-			p.skip(fn)
-			continue
-		}
-		p.cutOff = b.cutOff
-		for _, fn := range b.cutOff {
-			p.partial[fn] = true
-		}
-		for _, frame := range b.frames {
-			p.laidOut[frame.Func] = true
-			if frame.Thread.Role == Callback && frame.Thread.Frame == frame {
-				p.called[frame.Func] = true
-			}
-		}
-		return entry
+	p.cutOff = b.cutOff
+	for _, fn := range b.cutOff {
+		p.partial[fn] = true
 	}
-	p.cutOff = nil
-	p.Flow.Forget(fn)
-	return nil
+	for _, frame := range b.frames {
+		p.laidOut[frame.Func] = true
+		if frame.Thread.Role == Callback && frame.Thread.Frame == frame {
+			p.called[frame.Func] = true
+		}
+	}
+	return entry
 }
 
-func (p *Program) skip(fn *ssa.Function) {
-	if !slices.Contains(p.Skipped, fn) {
-		p.Skipped = append(p.Skipped, fn)
+// lay lays out fn by the first of the plans that fits its budget. The thread is nil if none does.
+func (p *Program) lay(fn *ssa.Function, plans []plan) (*Thread, *builder) {
+	for _, plan := range plans {
+		b := &builder{program: p, plan: plan, budget: plan.budget(fn)}
+		if entry := b.build(fn); b.budget >= 0 {
+			return entry, b
+		}
 	}
+	return nil, nil
 }
 
-// RenewBudgets gives every thread a full budget for walks.
-func (p *Program) RenewBudgets() { p.round++ }
-
-// Sketch lays out fn for a summary, quickly: it follows few calls, and returns nil if even that is too much.
+// Sketch lays out fn by itself, with its goroutines and the small functions that it calls. It returns nil if that is too much.
 func (p *Program) Sketch(fn *ssa.Function) *Thread {
-	b := &builder{program: p, maxDepth: sketchDepth, budget: sketchBudget, sketching: true}
-	if entry := b.build(fn); b.budget >= 0 {
-		return entry
-	}
-	return nil
-}
-
-type expansionKey struct {
-	fn    *ssa.Function
-	depth int
-}
-
-// expansion estimates the fewest nodes that fn needs when calls are followed to a depth, to save layouts that must fail.
-func (p *Program) expansion(fn *ssa.Function, depth int) int {
-	key := expansionKey{fn, depth}
-	nodes, ok := p.expansions[key]
+	entry, ok := p.sketches[fn]
 	if !ok {
-		nodes = nodesPerBlock * len(fn.Blocks)
-		for _, edge := range p.Flow.Calls.Nodes[fn].Out {
-			callee := edge.Callee.Func
-			if depth > 0 && callee != fn && p.Concurrent(callee) && edge.Site.Common().StaticCallee() != nil {
-				nodes = min(nodes+p.expansion(callee, depth-1), math.MaxInt32/2)
-			}
-		}
-		p.expansions[key] = nodes
+		entry, _ = p.lay(fn, sketchPlans)
+		p.sketches[fn] = entry
 	}
-	return nodes
+	return entry
 }
 
-func countBlocks(fn *ssa.Function) int {
-	n := len(fn.Blocks) + len(fn.Blocks[0].Instrs)/4
-	for _, closure := range fn.AnonFuncs {
-		n += countBlocks(closure)
+// Slice lays out fn with a Mark before each of the instructions. It follows only the calls that
+// lead to one, or that are small. It returns nil if that is too much.
+func (p *Program) Slice(fn *ssa.Function, marked []ssa.Instruction) *Thread {
+	slice := plan{maxCallee: tinyCallee, marked: marked, marks: map[ssa.Instruction]bool{}}
+	for _, instr := range marked {
+		slice.marks[instr] = true
 	}
-	return n
+	entry, _ := p.lay(fn, []plan{slice})
+	return entry
 }

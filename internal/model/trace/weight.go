@@ -2,6 +2,8 @@ package trace
 
 import (
 	"go/token"
+	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -62,7 +64,15 @@ func (p *Program) weightOf(instr ssa.Instruction) weight {
 			return concurrent
 		}
 	case *ssa.Store:
-		if t := instr.Val.Type(); isStateWrite(instr) && (code.IsFlag(t) || code.Chan(t) != nil || known.IsContext(t)) {
+		if isStateWrite(instr) && (p.isState(instr.Val.Type()) || p.isPhase(instr)) {
+			return guarding
+		}
+	case *ssa.If:
+		if isCheck(instr) {
+			return guarding
+		}
+	case *ssa.MapUpdate:
+		if p.isState(instr.Value.Type()) && !code.IsFlag(instr.Value.Type()) {
 			return guarding
 		}
 	case ssa.CallInstruction:
@@ -74,23 +84,26 @@ func (p *Program) weightOf(instr ssa.Instruction) weight {
 func (p *Program) weightOfCall(call *ssa.CallCommon) weight {
 	if name := code.Builtin(call); name == "close" {
 		return concurrent
+	} else if name == "delete" {
+		return guarding
 	} else if name != "" {
 		return inert
 	}
 	summary := p.Code.Summary(call)
+	if summary.Start != nil || summary.Blocks != nil || summary.Stream {
+		return concurrent
+	}
 	switch summary.Effect {
 	case known.Go:
 		return spawning
 	case known.Later, known.Add, known.Done, known.Wait:
 		return concurrent
-	case known.Lock, known.ReadLock, known.Unlock, known.AtomicStore, known.AtomicUpdate, known.Exit, known.Sleep:
+	case known.Lock, known.ReadLock, known.Unlock, known.AtomicStore, known.AtomicUpdate, known.Sleep,
+		known.Exit, known.Panic, known.Goexit, known.MapStore, known.MapDelete:
 		return guarding
 	case known.Opaque, known.Repeat:
 	default:
 		return inert
-	}
-	if summary.Borrows = nil; !summary.IsZero() && summary.Effect == known.Opaque || summary.Until {
-		return concurrent
 	}
 	for _, o := range p.Flow.Origins(call.Value) {
 		if o.Kind == flow.Context && !call.IsInvoke() {
@@ -104,6 +117,35 @@ func (p *Program) weightOfCall(call *ssa.CallCommon) weight {
 		return guarding
 	}
 	return opaque
+}
+
+// isCheck reports whether branch is all that its function does: it turns a private flag into an error.
+func isCheck(branch *ssa.If) bool {
+	const maxBlocks = 3
+	subject, _, _ := code.Compared(branch.Cond)
+	_, field := code.Selected(code.Loaded(subject))
+	results := branch.Parent().Signature.Results()
+	return field != nil && !field.Exported() && code.IsFlag(field.Type()) && len(branch.Parent().Blocks) <= maxBlocks &&
+		results.Len() == 1 && known.IsError(results.At(0).Type())
+}
+
+// isState reports whether a variable of type t can decide what happens to a channel: it is one, holds one, or is a flag.
+func (p *Program) isState(t types.Type) bool {
+	if code.IsFlag(t) || code.Chan(t) != nil || known.IsContext(t) {
+		return true
+	}
+	named := known.Named(t)
+	if named == nil || named.Obj().Pkg() != p.Code.Types {
+		return known.Is(t, "context", "CancelFunc")
+	}
+	fields, ok := named.Underlying().(*types.Struct)
+	return ok && slices.ContainsFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool { return code.Chan(field.Type()) != nil })
+}
+
+// isPhase reports whether store gives a private field a constant, as if to name a state.
+func (p *Program) isPhase(store *ssa.Store) bool {
+	_, field := code.Selected(store.Addr)
+	return field != nil && !field.Exported() && isConstant(store.Val) && !code.IsNil(store.Val)
 }
 
 // isStateWrite reports whether store changes a field, global or captured variable.

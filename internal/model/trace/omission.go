@@ -2,42 +2,42 @@ package trace
 
 import "slices"
 
-// A Skip is a place where a thread loses its last chance to do something.
-type Skip struct {
-	// Turn is the branch or select arm that leads away, or the last operation that does it.
-	Turn *Op
-	// Leave is the return or break that follows, as far as there is one.
-	Leave *Op
+// An Omission is a place where a thread loses its last chance to do something.
+type Omission struct {
+	// Branch is the branch or select case that leads away, or the last operation that does it.
+	Branch *Op
+	// Return is the return that follows, as far as there is one.
+	Return *Op
 	// Done is how often the thread has done it by then, at least.
 	Done int
 }
 
-// Skips returns the places on the paths after which the thread can no longer
+// Omissions returns the places on the paths after which the thread can no longer
 // reach a duty, and goes on with its life rather than ending the process.
 // The paths may pass duties; set Avoid to prevent that.
-func (p Path) Skips(duty Match) []Skip {
-	var skips []Skip
+func (p Path) Omissions(duty Match) []Omission {
+	var omissions []Omission
 	for _, loss := range p.losses(duty) {
-		turn := lastOp(loss.at)
-		if turn == nil || slices.ContainsFunc(skips, func(s Skip) bool { return s.Turn == turn }) {
+		branch := lastOp(loss.at)
+		if branch == nil || slices.ContainsFunc(omissions, func(o Omission) bool { return o.Branch == branch }) {
 			continue
 		}
-		if leave, lives := livesOn(loss.at, turn.Frame, renews(p.Keep)); lives {
-			skips = append(skips, Skip{Turn: turn, Leave: leave, Done: loss.done})
+		if ret, lives := livesOn(loss.at, branch.Frame, renews(p.Keep)); lives {
+			omissions = append(omissions, Omission{Branch: branch, Return: ret, Done: loss.done})
 		}
 	}
-	return skips
+	return omissions
 }
 
-// Turns is a cheaper Skips, which does not look at what follows each turn. It may list one twice.
-func (p Path) Turns(duty Match) []*Op {
-	var turns []*Op
+// BranchesAway is a cheaper Omissions, which does not look at what follows each branch. It may list one twice.
+func (p Path) BranchesAway(duty Match) []*Op {
+	var branches []*Op
 	for _, loss := range p.losses(duty) {
-		if turn := lastOp(loss.at); turn != nil {
-			turns = append(turns, turn)
+		if branch := lastOp(loss.at); branch != nil {
+			branches = append(branches, branch)
 		}
 	}
-	return turns
+	return branches
 }
 
 // A loss is one of the first nodes from which no duty can be reached, with the fewest duties on the way to it.
@@ -76,7 +76,7 @@ func (p Path) losses(duty Match) []loss {
 func (p Path) leadingTo(match Match) nodeSet {
 	var goals []*node
 	for _, op := range p.thread().Ops {
-		if match(op) {
+		if match(op) || op.Hides() {
 			goals = append(goals, op.nodes...)
 		}
 	}
@@ -105,7 +105,7 @@ func livesOn(from *node, frame *Frame, renewed func(*node) bool) (leave *Op, liv
 		if n.op != nil && n.op.Kind == Return && leave == nil && frame.Within(n.op.Frame) {
 			leave = n.op
 		}
-		lives = lives || renewed(n) || n.op != nil && (n.op.Kind == Exit || n.op.Kind == Select || n.op.Kind == Recv)
+		lives = lives || renewed(n) || n.op != nil && (n.op.Kind == Exit || n.op.Kind == Select || n.op.Kind == Recv || n.op.Kind == Wait)
 		return (!lives || leave == nil) && !renewed(n)
 	})
 	return leave, lives

@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"go/constant"
+	"go/types"
 	"math"
 	"slices"
 
@@ -122,6 +123,9 @@ func (p *Program) usages(fn *ssa.Function) map[ssa.Value]*usage {
 		if u == nil {
 			u = &usage{}
 			usages[v] = u
+			if call, ok := v.(*ssa.Call); ok && p.Code.Summary(call.Common()).Effect == known.Wrap && len(call.Call.Args) > 0 {
+				use(call.Call.Args[0], block)
+			}
 			if phi, ok := v.(*ssa.Phi); ok {
 				for i, edge := range phi.Edges {
 					use(edge, phi.Block().Preds[i])
@@ -177,19 +181,41 @@ func (f *Frame) eval(fs facts, v ssa.Value) (value, bool) {
 	switch v := v.(type) {
 	case *ssa.Parameter:
 		if f.args != nil {
-			return f.Caller.eval(nil, f.args[slices.Index(f.Func.Params, v)])
+			if is, ok := f.Caller.eval(nil, f.args[slices.Index(f.Func.Params, v)]); ok {
+				return is, true
+			}
+			_, isMade := f.Resolve(v).Value.(*ssa.MakeChan)
+			return nonZero, isMade
 		}
 	case *ssa.MakeChan, *ssa.MakeInterface, *ssa.MakeClosure, *ssa.Alloc:
 		return nonZero, true
 	case *ssa.ChangeType:
 		return f.eval(fs, v.X)
 	case *ssa.Call:
+		if f.program.Code.Summary(v.Common()).Effect == known.Wrap && known.IsError(v.Type()) && len(v.Call.Args) > 0 {
+			return f.eval(fs, v.Call.Args[0])
+		}
 		return nonZero, f.isFailure(v)
 	case *ssa.BinOp:
 		return f.compare(v)
 	}
+	if is, ok := f.literalField(v); ok {
+		return is, true
+	}
 	_, isSentinel := code.Loaded(v).(*ssa.Global)
 	return nonZero, isSentinel && known.IsError(v.Type())
+}
+
+// literalField returns whether v, which is read from a struct that a caller has built and passed by value, is zero.
+func (f *Frame) literalField(v ssa.Value) (value, bool) {
+	if _, field := code.Selected(cmp.Or(code.Loaded(v), v)); field == nil || f.args == nil || field.Pkg() != f.program.Code.Types {
+		return 0, false
+	}
+	o := f.Resolve(v)
+	if _, isAddress := o.Value.(*ssa.Alloc); isAddress && code.Pointee(v.Type()) != nil && types.Identical(o.Value.Type(), v.Type()) {
+		return nonZero, true
+	}
+	return 0, o.IsZeroField()
 }
 
 // compare decides a comparison of constants that a caller passes in, such as a mode or a name.

@@ -1,0 +1,54 @@
+package trace
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+)
+
+// MayBe reports whether o and other can be the same thing.
+func (o *Object) MayBe(other *Object) bool {
+	if o == nil || other == nil {
+		return false
+	}
+	return o == other || o.Origins().Meets(other.Origins()) && (o.Maker() == nil || other.Maker() == nil) && !o.IsApartFrom(other)
+}
+
+// IsApartFrom reports whether two objects are one field of parts that are kept in different fields, each with a part of its own.
+// That tells apart the uses of a wrapper type, which flow merges.
+func (o *Object) IsApartFrom(other *Object) bool {
+	if o.Field == nil || o.Field != other.Field {
+		return false
+	}
+	a, b := o.Owner, other.Owner
+	if a.Field != nil && b.Field != nil && a.Field != b.Field {
+		return a.HasOwnPart() && b.HasOwnPart()
+	}
+	return a.IsApartFrom(b)
+}
+
+// HasOwnPart reports whether o is a field that holds a struct by value, or is only ever given new ones.
+func (o *Object) HasOwnPart() bool {
+	if o.Field == nil || code.IsStruct(o.Type()) {
+		return o.Field != nil
+	}
+	writes := o.Writes()
+	values := writes.Values()
+	return !writes.Aliased && len(values) > 0 && !o.Frame.program.Flow.Public(o.Field) && !slices.ContainsFunc(values, func(v ssa.Value) bool {
+		return v == nil || !code.IsNil(v) && !(v.Parent() != nil && o.Frame.program.Detached(v.Parent()).Resolve(v).IsNew())
+	})
+}
+
+// IsNew reports whether o is a struct that is made in sight, or returned by a function of another package that is no method.
+func (o *Object) IsNew() bool {
+	if alloc, ok := o.Value.(*ssa.Alloc); ok {
+		return code.IsStruct(o.Type()) && !code.IsCopy(alloc)
+	}
+	if call := o.Call(); call != nil {
+		callee := code.Callee(call.Common())
+		return callee != nil && callee.Signature().Recv() == nil && o.Frame.program.Code.Body(call.Call.StaticCallee()) == nil
+	}
+	return false
+}
