@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"path/filepath"
@@ -42,6 +43,7 @@ func judging(name string, v verdict.Verdict) *analysis.Analyzer {
 
 func placed(v verdict.Verdict, use *ast.Ident, declaration token.Pos) verdict.Verdict {
 	v.Pos, v.Message = use.Pos(), use.Name+" is used"
+	v.Reason.Name = cmp.Or(v.Reason.Name, "used")
 	v.Steps = []verdict.Step{{Pos: declaration, Text: "declared here"}}
 	if v.Fix != nil {
 		edits := []analysis.TextEdit{{Pos: use.Pos(), End: use.End(), NewText: []byte("good")}}
@@ -56,7 +58,7 @@ func TestWhy(t *testing.T) {
 		judging("bad", verdict.Verdict{Reason: verdict.Reason{Level: verdict.Safe, Name: "under-once"}}),
 		judging("worse", verdict.Verdict{}))
 	f.expect("-why a.go:8", 0, "^bad: safe: bad is used\n\treason: under-once\n\ta.go:3:6: declared here\n$", "^$")
-	f.expect("-why a.go:9:2:", 0, "^worse: reported: worse is used\n\ta.go:4:6: declared here\n$", "^$")
+	f.expect("-why a.go:9:2:", 0, "^worse: reported: worse is used\n\treason: used\n\ta.go:4:6: declared here\n$", "^$")
 	f.expect("-why a.go:7", 0, "^no rule has an operation to judge on line 7 of a.go\n$", "^$")
 
 	testtree.Write(t, filepath.Join(f.module, "a_test.go"), "package m\n\nfunc _() { worse() }\n")

@@ -189,7 +189,7 @@ func TestFieldsSayWhoElseCanGetAtThem(t *testing.T) {
 
 func TestStandInsKeepWhatTheModelRecognises(t *testing.T) {
 	a := loadApp(t)
-	arms := a.lay("Pauses").Find(trace.OfKind(trace.Select)).Arms
+	arms := a.lay("Pauses").Find(trace.OfKind(trace.Select)).Cases
 	if !code.IsClock(arms[0].Object.Type()) {
 		t.Errorf("%s is no clock", arms[0].Object.Type())
 	}
