@@ -95,6 +95,7 @@ func TestOperationsReplayOnTheCallersObjects(t *testing.T) {
 		"TripsByTwoRoutes": "close(l.ch)! close(l.ch)!",
 		"Joins":            "add(g.wg) go{send(ch) done(g.wg)} wait(g.wg)",
 		"LocksThroughWrap": "lock(mu) send(ch) unlock(mu)",
+		"LocksALocker":     "lock(m) send(ch) unlock(m)",
 		"RunsInParallel":   "add(wg)* go{send(ch) done(wg)}* wait(wg)",
 		"TakesFuture":      "go{send(chan1)} recv(chan1)",
 		"ClosesGeneric":    "close(b.ch)",
@@ -109,7 +110,7 @@ func TestOperationsReplayOnTheCallersObjects(t *testing.T) {
 		"Forever":          "send(ch)* sleep*",
 		"PollsUntilError":  "sleep send(ch)",
 		"PollsOn":          "sleep* send(ch)*",
-		"PollsOldVersion":  "PollUntil send(ch)* sleep*",
+		"PollsOldVersion":  "PollUntil", // the summary is for another signature
 		"StartsInGroup":    "go{send(ch)} wait(g.wg)",
 		"Forwards":         "New dialAndListen close(ready) recv(stop) recv(dialAndListen)",
 		"Watches":          "go{recv(unknownContext) recv(events)* distribute*} newSource",
@@ -129,7 +130,9 @@ func TestOnlySmallLifecycleFunctionsHaveSummaries(t *testing.T) {
 			without = append(without, known.Name(fn))
 		}
 	}
-	want := []string{"Large", "CallsLarge", "Sum", "Initialise", "Registry.Put", "Registry.Reopen"}
+	want := []string{
+		"Mutex.Lock", "Mutex.Unlock", "Large", "CallsLarge", "Sum", "Initialise", "Registry.Put", "Registry.Reopen",
+	}
 	if !slices.Equal(without, want) {
 		t.Errorf("there is no summary of %q, want %q", without, want)
 	}
