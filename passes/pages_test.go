@@ -79,7 +79,7 @@ func analyzers(t *testing.T, config passes.Config) []*analysis.Analyzer {
 // allRules runs every rule as one analyzer, since analysistest loads the standard library anew for each.
 func allRules(t *testing.T) *analysis.Analyzer {
 	t.Helper()
-	byDefault, strict := analyzers(t, passes.Config{}), analyzers(t, passes.Config{Strict: true})
+	byDefault, strict := analyzers(t, passes.Config{UnsafeFixes: true}), analyzers(t, passes.Config{Strict: true})
 	return &analysis.Analyzer{
 		Name:     "all",
 		Doc:      "run every rule",

@@ -5,6 +5,7 @@
 package edit
 
 import (
+	"cmp"
 	"go/ast"
 	"go/format"
 	"go/token"
@@ -12,11 +13,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
-
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // An Editor collects the edits of one fix. An edit that cannot be made,
@@ -34,8 +34,13 @@ func New(m *model.Model, finding token.Pos) *Editor {
 	return &Editor{m: m, file: file, spoiled: file == nil}
 }
 
+// Safe is the assumption of a fix that needs none: it changes only the executions in which the bug happens.
+// Wherever it is used, a comment gives the argument.
+const Safe = ""
+
 // Fix returns the edits as a fix, or nil if they are spoiled or overlap.
-func (e *Editor) Fix(message string) *verdict.Fix {
+// The assumption is Safe, or a clause that can follow "assumes that".
+func (e *Editor) Fix(message, assumption string) *verdict.Fix {
 	slices.SortStableFunc(e.edits, func(a, b analysis.TextEdit) int {
 		if a.Pos != b.Pos {
 			return int(a.Pos - b.Pos)
@@ -48,7 +53,16 @@ func (e *Editor) Fix(message string) *verdict.Fix {
 	if e.spoiled || len(e.edits) == 0 {
 		return nil
 	}
-	return &verdict.Fix{SuggestedFix: analysis.SuggestedFix{Message: message, TextEdits: e.edits}}
+	fix := &verdict.Fix{SuggestedFix: analysis.SuggestedFix{Message: message, TextEdits: e.edits}}
+	if assumption != Safe {
+		fix.Assumption = "assumes that " + assumption
+	}
+	return fix
+}
+
+// Best returns the first safe fix, or else the first that is not nil.
+func Best(fixes ...*verdict.Fix) *verdict.Fix {
+	return cmp.Or(model.First(fixes, func(fix *verdict.Fix) bool { return fix != nil && fix.IsSafe() }), cmp.Or(fixes...))
 }
 
 // HasGo reports whether the file may use what came with a version such as "go1.21".

@@ -5,7 +5,6 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 )
 
@@ -13,7 +12,7 @@ import (
 // The fix is spoiled if the struct cannot take it: such a field must not be copied.
 func (e *Editor) AddSyncField(owner *types.Named, sibling *types.Var, name, typeName string) string {
 	spec := model.Innermost[*ast.StructType](e.m, sibling.Pos())
-	if owner == nil || spec == nil || !e.holds(spec.Pos()) || e.IsCopied(owner) || e.hasUnkeyedLiteral(owner) {
+	if owner == nil || spec == nil || !e.holds(spec.Pos()) || e.IsCopied(owner) || e.needsLayout(owner) {
 		e.spoiled = true
 		return name
 	}
@@ -31,20 +30,12 @@ func (e *Editor) AddSyncField(owner *types.Named, sibling *types.Var, name, type
 // isSelectable reports whether any field or method that the package declares or uses has the name.
 // Embedding can bring any two of them together.
 func (e *Editor) isSelectable(name string) bool {
+	if model.UnbuiltHas(e.m, func(ident *ast.Ident) bool { return ident.Name == name }) {
+		return true
+	}
 	for _, objects := range []map[*ast.Ident]types.Object{e.m.Info.Defs, e.m.Info.Uses} {
 		for ident, obj := range objects {
 			if ident.Name == name && obj != nil && obj.Parent() == nil {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (e *Editor) hasUnkeyedLiteral(owner *types.Named) bool {
-	for expr, value := range e.m.Info.Types {
-		if literal, ok := expr.(*ast.CompositeLit); ok && len(literal.Elts) > 0 && sameNamed(known.Named(value.Type), owner) {
-			if _, isKeyed := literal.Elts[0].(*ast.KeyValueExpr); !isKeyed {
 				return true
 			}
 		}

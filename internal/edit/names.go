@@ -209,7 +209,7 @@ func (e *Editor) isHarmless(call *ast.CallExpr) bool {
 		return callee.Name() == "len"
 	case *types.Func:
 		effect := e.m.Code.SummaryOf(callee.Origin()).Effect
-		return effect == known.Harmless || effect == known.NewError || effect == known.ContextErr
+		return effect.IsHarmless() || effect == known.ContextErr || effect == known.ContextDone
 	}
 	return e.m.Info.Types[call.Fun].IsType()
 }

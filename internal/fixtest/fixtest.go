@@ -6,9 +6,9 @@
 //
 //	// no fix: the reader counts on the handshake
 //
-// The fixes must give the patch in NAME.diff, which "go test -update" rewrites, and
-// leave no finding but those that were refused. Each test in the archive must fail
-// before the fixes and pass after them.
+// NAME.diff, which "go test -update" rewrites, lists each fix as safe or with its
+// assumption, and then has the patch that they must give. That must leave no finding but
+// those that were refused. Each test in the archive must fail before it and pass after it.
 package fixtest
 
 import (
@@ -66,7 +66,7 @@ func check(t *testing.T, rule, archive, golden string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	compare(t, golden, diff)
+	compare(t, golden, listing(plan)+diff)
 	if len(plan.Files) == 0 {
 		return
 	}
@@ -140,6 +140,19 @@ func planFixes(t *testing.T, rule, archive string, findings []outcome.Finding) *
 		t.Errorf("%s: the fix conflicts with another", finding.Start)
 	}
 	return plan
+}
+
+// listing says of each fix what it does, and whether it is safe.
+func listing(plan *patch.Plan) string {
+	var text strings.Builder
+	for _, finding := range plan.Fixed {
+		kind := "unsafe"
+		if finding.Fix.IsSafe() {
+			kind = "safe"
+		}
+		fmt.Fprintf(&text, "%s: %s: %s\n", finding.Site.Function, kind, finding.Fix)
+	}
+	return text.String()
 }
 
 func compare(t *testing.T, golden, diff string) {

@@ -104,7 +104,8 @@ func runsElsewhere(m *Model, closer ssa.Instruction, op *trace.Op) bool {
 	})
 }
 
-// IsAwaited reports whether a reader is sure to come for the value of send, with nothing to wait for on its way.
+// IsAwaited reports whether a reader is sure to come for the value of send, with nothing on its way that can wait:
+// not even a call of unseen code.
 func (m *Model) IsAwaited(send *trace.Op) bool {
 	ch, readers := send.Object, m.Near(send, trace.Recv)
 	if ch.Maker() == nil || ch.Origins().Exposed(flow.Any) || len(readers) != 1 || readers[0].Object != ch {
@@ -119,12 +120,8 @@ func (m *Model) IsAwaited(send *trace.Op) bool {
 		// With more values than one, it must read until the channel is closed.
 		way.Avoid = func(op *trace.Op) bool { return op.Kind == trace.Branch && m.Notices(op) == ch }
 	}
-	renews := trace.Does(trace.Make, ch)
-	contends := func(op *trace.Op) bool { return op.Kind == trace.Lock && len(send.Held()) > 0 }
-	obstacle := way.To(func(op *trace.Op) bool {
-		return op != reader && (op.Waits() || op.Kind == trace.Exit || renews(op) || contends(op))
-	})
-	return reader.Select == nil && obstacle == nil
+	stops := Either(trace.OfKind(trace.Exit, trace.Halt, trace.Call, trace.Lock, trace.Sleep), trace.Does(trace.Make, ch))
+	return reader.Select == nil && !way.Meets(func(op *trace.Op) bool { return op != reader && (op.Waits() || stops(op)) })
 }
 
 // startsFirst reports whether reader is a goroutine that has always been started by the time that sender is.

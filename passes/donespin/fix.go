@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
-
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // fixArm makes a Done arm leave its loop.
@@ -42,7 +41,7 @@ func fixArm(m *model.Model, recv *trace.Op) *verdict.Fix {
 	default:
 		e.AtEndOfArm(arm, exit)
 	}
-	return e.Fix("leave the loop with " + exit)
+	return e.Fix("leave the loop with "+exit, "the loop has nothing left to do once "+m.Name(recv)+" is ready")
 }
 
 // windsUpInside reports whether the loop has work of its own to do when it finds its input closed.

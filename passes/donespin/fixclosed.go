@@ -5,12 +5,11 @@ import (
 	"go/token"
 	"slices"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
-
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // fixClosed tests whether a channel is closed, and then leaves the loop or switches the arm off.
@@ -42,7 +41,7 @@ func fixClosed(m *model.Model, recv *trace.Op) *verdict.Fix {
 	} else {
 		e.After(receive, test...)
 	}
-	return e.Fix("stop receiving from " + m.Name(recv) + " once it is closed")
+	return e.Fix("stop receiving from "+m.Name(recv)+" once it is closed", "the zero values are not needed")
 }
 
 // fixTest mends "if !ok { continue }", or a break there that leaves only the select.
@@ -57,7 +56,7 @@ func fixTest(e *edit.Editor, arm *ast.CommClause, receive *ast.AssignStmt, lines
 	}
 	jump := lastJump(test.Body.List)
 	e.Replace(jump, e.Lines(jump, lines...))
-	return e.Fix("stop receiving once the channel is closed")
+	return e.Fix("stop receiving once the channel is closed", "the zero values are not needed")
 }
 
 // onClose returns what the loop should do when the channel of recv is closed, or nil.

@@ -1,11 +1,8 @@
 package doubleclose
 
 import (
-	"cmp"
 	"go/ast"
 	"slices"
-
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -14,13 +11,14 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 func (r *repeat) fix(m *model.Model) *verdict.Fix {
 	if m.SoleMake(r.second.Object) == nil && !r.isPrivateField(m) && !r.isOwnLoop(m) {
 		return nil // there may be closes that cannot be seen
 	}
-	return cmp.Or(r.dropRedundant(m), r.testFlag(m), r.closeOnce(m))
+	return edit.Best(r.dropRedundant(m), r.testFlag(m), r.closeOnce(m))
 }
 
 // isPrivateField reports whether the channel is a field that the package alone fills and closes.
@@ -66,7 +64,16 @@ func (r *repeat) dropRedundant(m *model.Model) *verdict.Fix {
 		}
 		e.Delete(stmt)
 	}
-	return e.Fix("leave the close of " + m.Name(deferred) + " to the defer")
+	// Safe: every path that it changes went on to the deferred close, and panicked there.
+	return e.Fix("leave the close of "+m.Name(deferred)+" to the defer", r.assumesPanicUnused(m))
+}
+
+// assumesPanicUnused is Safe unless the code recovers from the second close, and so may count on the panic.
+func (r *repeat) assumesPanicUnused(m *model.Model) string {
+	if slices.ContainsFunc(m.On(r.second.Object, trace.Close), m.Recovers) {
+		return "nothing counts on recovering from the second close"
+	}
+	return edit.Safe
 }
 
 // testFlag returns early if the flag that the method sets is set already.
@@ -80,13 +87,8 @@ func (r *repeat) testFlag(m *model.Model) *verdict.Fix {
 	if r.second.Thread == entry && (trace.Path{From: r.second}).Meets(waitsUnlocked) {
 		return nil // a second caller must wait too
 	}
-	if writes := set.Object.Writes(); writes.Aliased || len(writes.Later) > 1 || len(writes.Initial) > 0 {
-		return nil // the flag does not stand for this close alone
-	}
-	if !model.All(m.Copies(r.second), func(op *trace.Op) bool {
-		return op.Thread.Root().Runs(set.Frame.Func) || op.Frame.Func == set.Frame.Func
-	}) {
-		return nil // the close can be reached past the flag
+	if !r.standsForClose(m, set) {
+		return nil
 	}
 	_, body := e.Func(set.Pos())
 	stmt := e.Statement(set.Pos())
@@ -112,7 +114,34 @@ func (r *repeat) testFlag(m *model.Model) *verdict.Fix {
 	} else if top > 0 && code.IsBool(set.Object.Type()) && !slices.ContainsFunc(set.Held(), model.IsReadLock) && !slices.ContainsFunc(body.List[top:at], edit.Returns) {
 		e.Before(body.List[top], slices.Concat([]string{"if " + m.Name(set) + " {"}, refusal)...)
 	}
-	return e.Fix("return early if " + m.Name(set) + " is already set")
+	return e.Fix("return early if "+m.Name(set)+" is already set", r.flagAssumes(m, set))
+}
+
+// standsForClose reports whether the flag that set writes goes with this close, and with nothing else.
+func (r *repeat) standsForClose(m *model.Model, set *trace.Op) bool {
+	if writes := set.Object.Writes(); writes.Aliased || len(writes.Later) > 1 || len(writes.Initial) > 0 {
+		return false
+	}
+	if closing := r.second.In(set.Thread); closing != nil && (trace.Path{From: set, Avoid: closing.Is}).Ends() {
+		return false // a call can fail after the write, and its retry would be refused
+	}
+	return model.All(m.Copies(r.second), func(op *trace.Op) bool {
+		return op.Thread.Root().Runs(set.Frame.Func) || op.Frame.Func == set.Frame.Func
+	})
+}
+
+// flagAssumes returns what an early return on the flag rests on. It is safe if the flag is set just when the one
+// channel is closed, and every call gets to the close: each call that is now turned away used to panic.
+func (r *repeat) flagAssumes(m *model.Model, set *trace.Op) string {
+	closing, ch := r.second, r.second.Object
+	isOneChannel := ch.Field != nil && hasOwnChannel(m, ch.Field) && set.Object.Field != nil &&
+		!m.Flow.Public(set.Object.Field) && !m.UnbuiltChanges(set.Object.Field)
+	mayPanic := trace.OfKind(trace.Call, trace.Hidden, trace.Halt)
+	toClose := trace.Path{Thread: set.Thread, Avoid: closing.Is}
+	if !isOneChannel || closing.Thread != set.Thread || toClose.Ends() || toClose.Meets(mayPanic) || !closing.AlwaysAfter(set.Is) {
+		return "a second call of " + m.Who(set) + " has nothing to do"
+	}
+	return r.assumesPanicUnused(m)
 }
 
 func isLocking(e *edit.Editor, t *trace.Thread, stmt ast.Stmt) bool {

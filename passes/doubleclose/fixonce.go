@@ -6,13 +6,14 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // closeOnce puts every close of a signal behind one Once.
@@ -29,6 +30,25 @@ func (r *repeat) closeOnce(m *model.Model) *verdict.Fix {
 		return nil
 	}
 	return cmp.Or(r.onceForVariable(m, closes), r.onceForField(m, closes))
+}
+
+// onceAssumes returns what a Once around the closes rests on. It is safe as a rule: the first close happens when
+// it did, and only a second, which panicked, is skipped. But the panic also kept the rest of a function from
+// running twice.
+func (r *repeat) onceAssumes(m *model.Model) string {
+	closing := r.second
+	comesRound := slices.Contains(model.Reachable(closing.Instr, nil), closing.Instr)
+	isWork := func(instr ssa.Instruction) bool {
+		return instr.Parent() == closing.Frame.Func && !closing.Thread.Has(func(op *trace.Op) bool {
+			isIdempotent := op.Kind == trace.Wait || op.Kind == trace.Unlock || op.Kind == trace.Cancel || m.WaitsForSignal(op)
+			isOwn := op.Kind == trace.Done && op.Thread.Role == trace.Goroutine && op.Frame == op.Thread.Frame
+			return op.Instr == instr && (isIdempotent || isOwn)
+		})
+	}
+	if r.first.IsCopy(closing) && !comesRound && slices.ContainsFunc(m.EffectsAfter(closing), isWork) {
+		return "what " + m.Who(closing) + " does after the close may happen twice"
+	}
+	return r.assumesPanicUnused(m)
 }
 
 // mayMeanLast reports whether the close may be meant to say that the last of several goroutines is done.
@@ -113,7 +133,7 @@ func (r *repeat) onceForVariable(m *model.Model, closes []*trace.Op) *verdict.Fi
 		}
 		e.Replace(call, replacement)
 	}
-	return e.Fix("close " + name.Name + " through a sync.Once")
+	return e.Fix("close "+name.Name+" through a sync.Once", r.onceAssumes(m))
 }
 
 // onceForField adds a Once to the struct that holds the channel.
@@ -124,7 +144,7 @@ func (r *repeat) onceForField(m *model.Model, closes []*trace.Op) *verdict.Fix {
 		return nil
 	}
 	field, _ := m.Info.Uses[selector.Sel].(*types.Var)
-	if !hasOwnChannel(m, e, field.Origin()) {
+	if !hasOwnChannel(m, field.Origin()) {
 		return nil // a Once would outlive the channel, or two structs would share it
 	}
 	var once string
@@ -134,7 +154,7 @@ func (r *repeat) onceForField(m *model.Model, closes []*trace.Op) *verdict.Fix {
 		once = e.AddSyncField(known.Named(m.Info.TypeOf(selector.X)), field, edit.Join(field.Name(), "once"), "Once")
 	}
 	for _, closing := range closes {
-		call, stmt := e.Call(closing.Pos())
+		call, _ := e.Call(closing.Pos())
 		if call == nil || !isBuiltinClose(closing) {
 			return nil
 		}
@@ -142,16 +162,10 @@ func (r *repeat) onceForField(m *model.Model, closes []*trace.Op) *verdict.Fix {
 		if !ok || m.Info.Uses[ch.Sel].Pos() != field.Pos() || e.Root(ch) == nil {
 			return nil // it is closed under another name
 		}
-		do := e.Text(ch.X) + "." + once + ".Do(func() {"
-		if first := checkedFrom(m, e, closing, stmt); first != stmt {
-			e.Insert(first.Pos(), e.Lines(first, do, "\t"))
-			e.After(stmt, "})")
-		} else {
-			e.Insert(call.Pos(), do+" ")
-			e.Insert(call.End(), " })")
-		}
+		e.Insert(call.Pos(), e.Text(ch.X)+"."+once+".Do(func() { ")
+		e.Insert(call.End(), " })")
 	}
-	return e.Fix("close " + m.Name(r.second) + " through a sync.Once")
+	return e.Fix("close "+m.Name(r.second)+" through a sync.Once", r.onceAssumes(m))
 }
 
 // hasOwnOnce reports whether a field beside the channel is a Once that does nothing but this close.
@@ -165,33 +179,13 @@ func hasOwnOnce(m *model.Model, closing *trace.Op) bool {
 func isBuiltinClose(closing *trace.Op) bool { return closing.Callee() == nil }
 
 // hasOwnChannel reports whether each struct gets a new channel in the field, and keeps it.
-func hasOwnChannel(m *model.Model, e *edit.Editor, field *types.Var) bool {
-	writes := m.Code.FieldWrites(field)
+func hasOwnChannel(m *model.Model, field *types.Var) bool {
+	e, writes := edit.New(m, field.Pos()), m.Code.FieldWrites(field)
 	for _, store := range writes.Initial {
 		made, ok := m.SyntaxAt(store.Val.Pos()).(*ast.CallExpr)
 		if !ok || m.AssignedTo(made) == nil || e.Text(made.Fun) != "make" || e.VariableOf(store.Val) != nil {
 			return false
 		}
 	}
-	return !writes.Changes() && len(writes.Initial) > 0
-}
-
-// checkedFrom returns the first statement after a check that the channel is still open, if only plain calls and
-// assignments lie between that and the close: they too are meant to run once. Otherwise it returns the close.
-func checkedFrom(m *model.Model, e *edit.Editor, closing *trace.Op, stmt ast.Stmt) ast.Stmt {
-	list, at := e.Siblings(stmt)
-	for _, guard := range m.Guards(closing) {
-		check := edit.IndexOf(list[:at], guard)
-		if check < 0 || m.Probed(guard) != closing.Object || closing.Deferred() {
-			continue
-		}
-		isPlain := func(stmt ast.Stmt) bool {
-			return !edit.Jumps(stmt) && !edit.Declares(stmt) && !edit.Has[*ast.DeferStmt](stmt, nil)
-		}
-		waits := func(op *trace.Op) bool { return op.Waits() || op.Kind == trace.Lock || op.Kind == trace.Unlock }
-		if model.All(list[check+1:at], isPlain) && !(trace.Path{From: guard, Avoid: closing.Is}).Meets(waits) {
-			return list[check+1]
-		}
-	}
-	return stmt
+	return !writes.Changes() && len(writes.Initial) > 0 && !m.UnbuiltChanges(field)
 }

@@ -4,15 +4,15 @@ import (
 	"go/ast"
 	"slices"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
-
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // fix takes a wait out of the critical section that it begins or ends. One in the middle would split the section.
+// It is never safe: others can now take the lock during the wait, also where there was no deadlock.
 func fix(m *model.Model, wait, held *trace.Op) *verdict.Fix {
 	e := edit.New(m, wait.Pos())
 	stmt, _ := e.Statement(wait.Pos()).(*ast.ExprStmt)
@@ -42,10 +42,11 @@ func fix(m *model.Model, wait, held *trace.Op) *verdict.Fix {
 		})
 	}
 	deferred := unlockAt(from + 1)
+	assumption := "no other holder of " + m.Name(held) + " must be kept out until the wait is over"
 	switch next := unlockAt(at + 1); {
 	case at == from+1 || at == from+2 && deferred != nil && deferred.Deferred():
 		e.Before(lock, e.Move(stmt))
-		return e.Fix("wait before locking " + m.Name(held))
+		return e.Fix("wait before locking "+m.Name(held), assumption)
 	case next != nil && !next.Deferred():
 		e.Before(stmt, e.Move(list[at+1]))
 	case deferred != nil && deferred.Deferred() && endsSection(e, list[from+2:at], stmt):
@@ -53,12 +54,12 @@ func fix(m *model.Model, wait, held *trace.Op) *verdict.Fix {
 		e.Delete(own)
 		e.Before(stmt, e.Text(call))
 	}
-	return e.Fix("unlock " + m.Name(held) + " before waiting")
+	return e.Fix("unlock "+m.Name(held)+" before waiting", assumption)
 }
 
 // isShutOut reports whether the waiter has set a flag that keeps add from running again.
 func isShutOut(m *model.Model, add, wait *trace.Op) bool {
-	return slices.ContainsFunc(m.Guards(add), func(guard *trace.Op) bool {
+	return slices.ContainsFunc(m.GuardsAgainst(add, wait), func(guard *trace.Op) bool {
 		return guard.Kind == trace.Branch && guard.Cond.IsZero() && wait.AlwaysAfter(func(op *trace.Op) bool {
 			value, _ := code.Number(op.Value)
 			return op.Kind == trace.Store && value != 0 && model.SameVariable(op.Object, guard.Cond.Subject())

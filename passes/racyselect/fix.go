@@ -1,16 +1,16 @@
 package racyselect
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 	"slices"
-
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // fixDropped drops the Done arm where the send cannot block for ever, or can be given a slot.
@@ -31,15 +31,22 @@ func fixDropped(m *model.Model, send, done *trace.Op) *verdict.Fix {
 	if !model.All(copies, m.ClosesAfter) {
 		return nil
 	}
+	// Safe if there is room, or a reader on its way: the select could always have chosen the send.
+	assumption := edit.Safe
 	if !model.All(copies, func(op *trace.Op) bool { return m.HasRoom(op.Object) || m.IsAwaited(op) }) {
 		made := m.SoleMake(send.Object)
 		if made == nil || len(copies) > 1 || len(m.Copies(made)) > 1 || len(m.On(send.Object, trace.Send)) > 1 || m.NeedsHandshake(send) {
 			return nil // a buffer would change more than this send
 		}
 		message += ", into a buffer of " + e.Resize(made, m.MostSends(send.Object))
+		assumption = "the sender may go on before its value is read"
+	}
+	inSight := func(op *trace.Op) bool { return m.IsOnlyUsedInSight(op.Object) }
+	if !model.All(copies, inSight) || !e.IsInert(m.Operand(done)) {
+		assumption = cmp.Or(assumption, "the send never has to wait for a reader that has left")
 	}
 	e.Unwrap(sel, sendArm)
-	return e.Fix(message)
+	return e.Fix(message, assumption)
 }
 
 // givesUp reports whether an arm does nothing but log and return.
@@ -71,14 +78,33 @@ func fixAccepted(m *model.Model, send, done *trace.Op) *verdict.Fix {
 	refusal = append(refusal, "default:", "}")
 	if !isSemaphore(m, send) {
 		e.Before(sel, slices.Concat(check, refusal)...)
-		return e.Fix("test " + m.Name(done) + " on its own before the select")
+		// Safe if the test skips no work: it refuses only where the select could have done so.
+		assumption := edit.Safe
+		if !model.All(sel.Body.List, func(arm ast.Stmt) bool { return hasPlainOperands(e, arm) }) {
+			assumption = "the operands of the select need not be evaluated when it refuses"
+		}
+		return e.Fix("test "+m.Name(done)+" on its own before the select", assumption)
 	}
 	semaphore := m.Operand(send)
 	if ch := code.Chan(m.Info.TypeOf(semaphore)); ch == nil || ch.Dir() != types.SendRecv || e.Root(semaphore) == nil {
 		return nil // the slot cannot be given back from here
 	}
 	e.AtStartOfArm(sendArm, slices.Concat(check, []string{"\t<-" + e.Text(semaphore)}, refusal)...)
-	return e.Fix("test " + m.Name(done) + " again after the send, and give the slot back")
+	return e.Fix("test "+m.Name(done)+" again after the send, and give the slot back",
+		"only the holder of a slot in "+m.Name(send)+" ever frees it")
+}
+
+// hasPlainOperands reports whether nothing happens when the operands of a select's arm are evaluated.
+func hasPlainOperands(e *edit.Editor, arm ast.Stmt) bool {
+	clause, _ := arm.(*ast.CommClause)
+	switch comm := clause.Comm.(type) {
+	case *ast.SendStmt:
+		return e.IsInert(comm)
+	case *ast.ExprStmt:
+		receive, ok := comm.X.(*ast.UnaryExpr)
+		return ok && e.IsInert(receive.X)
+	}
+	return clause.Comm == nil
 }
 
 // refuses reports whether an arm only gives up, and ends by returning.

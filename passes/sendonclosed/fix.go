@@ -1,16 +1,14 @@
 package sendonclosed
 
 import (
-	"cmp"
 	"go/ast"
 	"slices"
-
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 func fix(m *model.Model, send, closing *trace.Op) *verdict.Fix {
@@ -18,7 +16,7 @@ func fix(m *model.Model, send, closing *trace.Op) *verdict.Fix {
 	if ch != closing.Object || m.SoleMake(ch) == nil || len(ch.Origins().Closers()) > 1 || len(m.Copies(closing)) > 1 || closing.Callee() != nil {
 		return nil // there is more to the channel than these two
 	}
-	return cmp.Or(closeAfterWait(m, send, closing), leaveOpen(m, send, closing))
+	return edit.Best(closeAfterWait(m, send, closing), leaveOpen(m, send, closing))
 }
 
 // closeAfterWait swaps the close with the Wait for the senders that follows it.
@@ -35,15 +33,24 @@ func closeAfterWait(m *model.Model, send, closing *trace.Op) *verdict.Fix {
 	if !model.All(m.On(send.Object, trace.Send), func(op *trace.Op) bool { return m.Joins(op)(wait) }) {
 		return nil // it does not wait for every sender
 	}
-	readers := m.On(send.Object, trace.Recv)
-	if slices.ContainsFunc(model.ThreadsOf(readers), func(t *trace.Thread) bool { return slices.Contains(m.Members(wait), t) }) {
+	readers := model.ThreadsOf(m.On(send.Object, trace.Recv))
+	isMember := func(t *trace.Thread) bool { return slices.Contains(m.Members(wait), t) }
+	lendsChannel := func(t *trace.Thread) bool {
+		return t.Has(func(op *trace.Op) bool { return op.Kind == trace.Call && slices.Contains(op.Args(), send.Object) })
+	}
+	if slices.ContainsFunc(readers, isMember) || slices.ContainsFunc(m.Members(wait), lendsChannel) {
 		return nil // it waits for a reader too, which needs the close
 	}
 	if !m.HasRoom(send.Object) && !m.IsAwaited(send) {
 		return nil // the senders, and so the Wait, could block
 	}
 	e.After(e.Next(stmt), e.Move(stmt))
-	return e.Fix("close " + m.Name(closing) + " after the wait for its senders")
+	name := m.Name(closing)
+	assumption := "nothing that " + m.Name(wait) + " waits for needs " + name + " to be closed first"
+	if isOwnQueue(m, closing) {
+		assumption = edit.Safe // the only reader is in the Wait, so nobody can tell that the close comes later
+	}
+	return e.Fix("close "+name+" after the wait for its senders", assumption)
 }
 
 // leaveOpen removes a close that nothing can notice.
@@ -66,5 +73,17 @@ func leaveOpen(m *model.Model, send, closing *trace.Op) *verdict.Fix {
 		return nil
 	}
 	e.Delete(stmt)
-	return e.Fix("leave " + m.Name(closing) + " open, since nothing waits for the close")
+	assumption := "a late sender leaves by another case of its select"
+	if isOwnQueue(m, closing) {
+		assumption = edit.Safe // no receive comes after the close, and a send that met it now finds room
+	}
+	return e.Fix("leave "+m.Name(closing)+" open, since nothing waits for the close", assumption)
+}
+
+// isOwnQueue reports whether a channel has room for every value, and is read by its closer alone.
+func isOwnQueue(m *model.Model, closing *trace.Op) bool {
+	ch := closing.Object
+	return m.HasRoom(ch) && m.IsOnlyUsedInSight(ch) && !m.Multiple(closing.Thread, ch) &&
+		model.All(m.On(ch, trace.Recv), func(reader *trace.Op) bool { return reader.Thread == closing.Thread }) &&
+		!slices.ContainsFunc(m.On(ch, trace.Send), m.Recovers)
 }

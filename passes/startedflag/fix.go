@@ -5,13 +5,12 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
-
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // A repair adds the write that a guard lacks.
@@ -94,7 +93,12 @@ func fixUnset(m *model.Model, f *flag, g guard) *verdict.Fix {
 	if r == nil || !r.recordsAction() || r.needsClearing() || r.rollsBack() || !r.claim() {
 		return nil
 	}
-	return r.Fix("set " + f.field.Name() + " when the guard is passed")
+	return r.Fix("set "+f.field.Name()+" when the guard is passed", r.refusesRepeats())
+}
+
+// refusesRepeats is the assumption of a new write: a caller may count on a second call that has always got through.
+func (r *repair) refusesRepeats() string {
+	return "no caller counts on a second call of " + r.g.method().Name() + " getting through"
 }
 
 // recordsAction reports whether the state that shuts the guard is brought about by what the guard lets through,
@@ -156,7 +160,7 @@ func fixLate(m *model.Model, f *flag, g guard, set *trace.Op) *verdict.Fix {
 	if isOnlyUse && isLastStep && m.File(set.Pos()) == m.File(g.open.Pos()) {
 		r.remove(set)
 	}
-	return r.Fix("set " + f.field.Name() + " before the goroutine starts")
+	return r.Fix("set "+f.field.Name()+" before the goroutine starts", "nothing takes "+f.field.Name()+" to mean that the goroutine is ready")
 }
 
 // remove deletes a write that has become redundant, with the lock that is taken just for it.
@@ -197,7 +201,7 @@ func fixPath(m *model.Model, f *flag, g guard) *verdict.Fix {
 	if r.isLockFree() || !model.All(unset, r.setAtLaunch) {
 		return nil
 	}
-	return r.Fix("set " + f.field.Name() + " on that path too")
+	return r.Fix("set "+f.field.Name()+" on that path too", r.refusesRepeats())
 }
 
 // isLockFree reports whether the flag is an atomic that the guard reads with no lock.

@@ -5,14 +5,13 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
-
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // fixCopy gives a pointer receiver to each method that writes the flag on a copy.
@@ -35,7 +34,7 @@ func fixCopy(m *model.Model, f *flag, copied *ssa.Alloc) *verdict.Fix {
 		}
 		e.Insert(decl.Recv.List[0].Type.Pos(), "*")
 	}
-	return e.Fix("give " + copied.Parent().Name() + " a pointer receiver")
+	return e.Fix("give "+copied.Parent().Name()+" a pointer receiver", "no other package uses a "+owner.Obj().Name()+" by value")
 }
 
 // isPassedByValue reports whether the package returns such a value, or puts one in an interface.

@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
-
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // fixDone defers the goroutine's Done.
@@ -19,7 +18,7 @@ func fixDone(m *model.Model, wait *trace.Op, dones []*trace.Op) *verdict.Fix {
 	if slices.ContainsFunc(dones[0].Thread.Ops, trace.OfKind(trace.Spawn)) {
 		return nil // it may hand its Done to another goroutine
 	}
-	return deferAll(m, wait.Pos(), dones)
+	return deferAll(m, wait.Pos(), dones, m.Who(wait)+" may go on without the work that the goroutine gives up")
 }
 
 // endWords name a channel whose close says that something is over, whether or not it went well.
@@ -42,7 +41,7 @@ func fixClose(m *model.Model, reported token.Pos, firers []*trace.Op) *verdict.F
 	case ch.Maker() == nil:
 		return nil // a retry may be meant to use the same channel
 	}
-	return deferAll(m, reported, firers)
+	return deferAll(m, reported, firers, "no reader takes the close of "+m.Name(closing)+" to mean that all went well")
 }
 
 // fixUnstarted closes the channel in an else branch of the test that starts its goroutine.
@@ -70,11 +69,12 @@ func fixUnstarted(m *model.Model, recv *trace.Op, firers []*trace.Op, turn *trac
 		return nil
 	}
 	e.Insert(test.End(), e.Lines(test, " else {", "\tclose("+ch+")", "}"))
-	return e.Fix("close " + ch + " where the goroutine is not started")
+	return e.Fix("close "+ch+" where the goroutine is not started", "no reader takes the close to mean that the goroutine has run")
 }
 
 // deferAll replaces calls that each end a goroutine by one defer at its top.
-func deferAll(m *model.Model, reported token.Pos, ops []*trace.Op) *verdict.Fix {
+// It is never safe: the waiter goes on as if the work were done, and that can be worse than a hang.
+func deferAll(m *model.Model, reported token.Pos, ops []*trace.Op, assumption string) *verdict.Fix {
 	e, t := edit.New(m, reported), ops[0].Thread
 	_, body := e.Func(ops[0].Pos())
 	if t.Has(func(op *trace.Op) bool { return op.Kind == trace.Hidden || op.Deferred() && op.Waits() }) {
@@ -99,7 +99,7 @@ func deferAll(m *model.Model, reported token.Pos, ops []*trace.Op) *verdict.Fix 
 		e.Delete(stmt)
 	}
 	e.AtStart(body, "defer "+text)
-	return e.Fix("defer " + text)
+	return e.Fix("defer "+text, assumption)
 }
 
 // isWholeGoroutine reports whether the function of op is all that its goroutine runs.

@@ -3,8 +3,7 @@ package unguardedsend
 import (
 	"cmp"
 	"slices"
-
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -12,34 +11,84 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 func fixStranded(m *model.Model, s *model.Stranding) *verdict.Fix {
 	return cmp.Or(fixBuffer(m, s), fixSelect(m, s))
 }
 
-// fixBuffer gives the channel a slot for every send.
+// fixBuffer gives a slot for every send to each channel on which the send can be stranded.
 func fixBuffer(m *model.Model, s *model.Stranding) *verdict.Fix {
-	made := m.SoleMake(s.Send.Object)
-	if made == nil {
-		return nil // unseen code may send too
-	}
-	if len(s.Readers) == 0 {
-		return nil // a buffer would hide that the values are lost
-	}
-	var size string
-	var e *edit.Editor
-	for _, copied := range m.Copies(made) {
-		e = edit.New(m, s.Send.Pos())
-		previous := size
-		if size = e.Resize(copied, mostSends(m, copied)); size == "" || previous != "" && size != previous {
-			return nil // no one size is known to suit every caller
-		}
-		if !model.All(m.On(copied.Object, trace.Send), func(send *trace.Op) bool { return mayRunAhead(m, send) }) {
+	e := edit.New(m, s.Send.Pos())
+	var gifts []string
+	assumption := edit.Safe
+	for _, made := range strandedChannels(m, s.Send) {
+		size := sizeFor(m, made)
+		if size == "" {
 			return nil
 		}
+		e.Resize(made, mostSends(m, made))
+		gifts = append(gifts, cmp.Or(m.ChannelName(made.Object), "the channel")+" a buffer of "+size)
+		for _, copied := range m.Copies(made) {
+			assumption = cmp.Or(assumption, bufferAssumes(m, copied))
+		}
 	}
-	return e.Fix("give " + cmp.Or(m.ChannelName(made.Object), "the channel") + " a buffer of " + size)
+	return e.Fix("give "+strings.Join(gifts, " and "), assumption)
+}
+
+// strandedChannels returns one make for each channel on which a copy of send is stranded,
+// or nil if a buffer cannot cure one of them.
+func strandedChannels(m *model.Model, send *trace.Op) []*trace.Op {
+	var makes []*trace.Op
+	for _, copied := range m.Copies(send) {
+		s, _ := m.Stranded(copied)
+		if s == nil {
+			continue
+		}
+		made := m.SoleMake(copied.Object)
+		if made == nil || len(s.Readers) == 0 {
+			return nil // unseen code may send too, or a buffer would hide that every value is lost
+		}
+		if !slices.ContainsFunc(makes, made.IsCopy) {
+			makes = append(makes, made)
+		}
+	}
+	return makes
+}
+
+// sizeFor returns the words for a buffer that suits every caller of a make, or "".
+func sizeFor(m *model.Model, made *trace.Op) string {
+	var sizes []string
+	for _, copied := range m.Copies(made) {
+		if !model.All(m.On(copied.Object, trace.Send), func(send *trace.Op) bool { return mayRunAhead(m, send) }) {
+			return ""
+		}
+		sizes = append(sizes, edit.New(m, made.Pos()).Resize(copied, mostSends(m, copied)))
+	}
+	if len(slices.Compact(sizes)) != 1 {
+		return ""
+	}
+	return sizes[0]
+}
+
+// maxSafeSlots is the largest constant size whose memory nobody will miss.
+const maxSafeSlots = 1024
+
+// bufferAssumes returns what a buffer for every send rests on. It is safe if each send is its goroutine's last act:
+// a reader cannot tell a value in the buffer from a sender that waits, and nobody can tell that the sender has gone.
+func bufferAssumes(m *model.Model, made *trace.Op) string {
+	ch := made.Object
+	count := mostSends(m, made)
+	switch {
+	case !model.All(m.On(ch, trace.Send), m.IsLastAct):
+		return "the sender may go on before its value is read, and also if it never is"
+	case !m.IsOnlyUsedInSight(ch):
+		return "nothing else depends on the size of the buffer"
+	case count.N > maxSafeSlots || !model.All(count.Terms, func(term model.Term) bool { return term.Length }):
+		return "a buffer of that size is never too large to allocate"
+	}
+	return edit.Safe
 }
 
 // mayRunAhead reports whether it is harmless for send to complete before its value is read.

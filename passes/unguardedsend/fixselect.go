@@ -5,13 +5,12 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
-
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // fixSelect lets the send give up on the signal on which its reader leaves.
@@ -42,7 +41,7 @@ func fixSelect(m *model.Model, s *model.Stranding) *verdict.Fix {
 	}
 	e.Insert(stmt.Pos(), e.Lines(stmt, "select {", "case "))
 	e.Insert(stmt.End(), e.Lines(stmt, append(lines, "}")...))
-	return e.Fix("give up the send on " + signal)
+	return e.Fix("give up the send on "+signal, dropsValue(signal))
 }
 
 // fixEscape has a select watch the reader's signal, in place of the context from which that is derived.
@@ -56,8 +55,11 @@ func fixEscape(m *model.Model, e *edit.Editor, send *trace.Op, signal string) *v
 		return nil // the arm asks the old context for its error, which would be nil
 	}
 	e.Replace(m.Operand(escape), signal)
-	return e.Fix("select on " + signal + ", as the reader does")
+	return e.Fix("select on "+signal+", as the reader does", dropsValue(signal))
 }
+
+// dropsValue is the assumption of a new way out. It is never safe: it can win while the reader would still have read.
+func dropsValue(signal string) string { return "the value is of no use once " + signal + " is ready" }
 
 // escapeFor returns the words, at the send, for the one signal on which all of its readers leave; or "".
 func escapeFor(m *model.Model, e *edit.Editor, send *trace.Op) string {

@@ -5,14 +5,19 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
-
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
+
+// endsUnaided is the assumption of every join. None is safe: it adds a wait to executions that had no bug.
+func endsUnaided(waiter *trace.Op) string {
+	who := model.FuncName(waiter.Thread.Frame.Func)
+	return "the goroutine ends while " + who + " waits, and needs no lock that a caller of " + who + " holds"
+}
 
 // fixStarter has the starter wait for the worker, as soon as that has been told to end.
 func (w worker) fixStarter(m *model.Model, wait *trace.Op) *verdict.Fix {
@@ -35,7 +40,7 @@ func (w worker) fixStarter(m *model.Model, wait *trace.Op) *verdict.Fix {
 	// A group that the starter waits for anyway can take one more.
 	if join := joinAfter(m, cue); join != nil && w.isSureToEnd(m, join) {
 		if group, _ := e.Spell(join.Object, spawn.Frame, spawn.Pos()); group != "" && w.enrol(m, e, group) {
-			return e.Fix("count the goroutine in " + group)
+			return e.Fix("count the goroutine in "+group, endsUnaided(wait))
 		}
 		return nil
 	}
@@ -52,7 +57,7 @@ func (w worker) fixStarter(m *model.Model, wait *trace.Op) *verdict.Fix {
 	} else {
 		return nil
 	}
-	return e.Fix("wait for the goroutine before returning")
+	return e.Fix("wait for the goroutine before returning", endsUnaided(wait))
 }
 
 // joinAfter returns the only Wait of a WaitGroup, if it comes just when cue has; or nil.
@@ -115,7 +120,7 @@ func (w worker) fixStopper(m *model.Model, fires *trace.Op) *verdict.Fix {
 		return nil
 	}
 	e.After(decl.Body.List[at], stopper.Func.Params[0].Name()+"."+group+".Wait()")
-	return e.Fix("wait for the goroutine in " + stopper.Func.Name())
+	return e.Fix("wait for the goroutine in "+stopper.Func.Name(), endsUnaided(fires))
 }
 
 // lendsOwner reports whether op hands a value of the owner's type to unseen code.

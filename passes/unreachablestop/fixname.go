@@ -5,6 +5,8 @@ import (
 	"go/token"
 	"go/types"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
@@ -20,6 +22,9 @@ type namedHandle struct {
 	// ready is the statement after which the work is known to be running.
 	ready ast.Stmt
 }
+
+// isFailure reports whether ret is taken when the start itself has failed.
+func (h *namedHandle) isFailure(ret *ssa.Return) bool { return edit.Spans(h.ready, ret.Pos()) }
 
 // named returns nil if the handle has no name that keeps its value, or if it is not clear where the start has succeeded.
 func (s started) named(m *model.Model, e *edit.Editor) *namedHandle {

@@ -5,8 +5,6 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
-
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
@@ -14,6 +12,7 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // fixKept adds the stop to the owner's own, after the other things that it stops.
@@ -46,7 +45,7 @@ func (s started) fixKept(m *model.Model) *verdict.Fix {
 	} else if _, isReturn := last.(*ast.ReturnStmt); isReturn && !slices.ContainsFunc(list[:len(list)-1], edit.Returns) {
 		e.Before(last, lines...)
 	}
-	return e.Fix("call " + stop + " in " + stopper.Name())
+	return e.Fix("call "+stop+" in "+stopper.Name(), name+" can be stopped at that point, and its work never calls "+stopper.Name())
 }
 
 // teardown returns the statements in which a stopper does its work, and whether a guard lets them run only once.
@@ -84,7 +83,14 @@ func (s started) mayRepeat(m *model.Model, field *types.Var, stopper *trace.Thre
 
 	}
 	stopsLike := func(op *trace.Op) bool {
-		return op.Kind == trace.Call && op.Object != nil && op.Callee().Name() == s.stops(m)[0] && types.Identical(op.Object.Type(), field.Type())
+		for _, site := range op.Sites() {
+			call, ok := site.(ssa.CallInstruction)
+			if ok && slices.Contains(s.stops(m), code.CalleeName(call)) && len(code.Args(call.Common())) > 0 &&
+				types.Identical(code.Args(call.Common())[0].Type(), field.Type()) {
+				return true
+			}
+		}
+		return false
 	}
 	if callee := code.Callee(s.Site.Common()); callee != nil && callee.Pkg() != nil && known.StartsIn(callee.Pkg().Path(), callee.Name()) {
 		return true
@@ -143,5 +149,5 @@ func (s started) fixOverwritten(m *model.Model) *verdict.Fix {
 		return nil
 	}
 	e.Before(assign, guarded(m, field, known.Named(owner.Type()), name, stop)...)
-	return e.Fix("call " + stop + " before it is replaced")
+	return e.Fix("call "+stop+" before it is replaced", "nothing still uses the old value")
 }

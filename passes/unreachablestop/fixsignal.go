@@ -5,14 +5,13 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
-
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // fixOrphan defers the close of a local stop channel, where the work is only there to accompany its function.
@@ -39,7 +38,7 @@ func fixOrphan(m *model.Model, op *trace.Op, signals []*trace.Object) *verdict.F
 		return nil // another goroutine may need it
 	}
 	e.After(declaration, "defer close("+ch.Name()+")")
-	return e.Fix("close " + ch.Name() + " when " + code.Outermost(op.Frame.Func).Name() + " returns")
+	return e.Fix("close "+ch.Name()+" when "+code.Outermost(op.Frame.Func).Name()+" returns", endsWith(op.Instr))
 }
 
 // fixUnclosed defers the close of a stop channel if the function always means to close it last,
@@ -78,7 +77,7 @@ func fixUnclosed(m *model.Model, op *trace.Op, firers []*trace.Op) *verdict.Fix 
 			e.Delete(e.Statement(firer.Pos()))
 		}
 		e.After(declaration, "defer "+e.Text(closing))
-		return e.Fix("defer " + e.Text(closing))
+		return e.Fix("defer "+e.Text(closing), endsWith(op.Instr))
 	}
 	for _, leave := range leaves {
 		if len(leave.Before(model.Among(firers), nil)) > 0 {
@@ -86,5 +85,5 @@ func fixUnclosed(m *model.Model, op *trace.Op, firers []*trace.Op) *verdict.Fix 
 		}
 		e.Before(e.Statement(leave.Pos()), e.Text(closing))
 	}
-	return e.Fix("call " + e.Text(closing) + " before the returns that lack it")
+	return e.Fix("call "+e.Text(closing)+" before the returns that lack it", endsWith(op.Instr))
 }

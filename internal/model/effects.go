@@ -1,0 +1,168 @@
+package model
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
+)
+
+// Threads leave out what no rule asks about, such as a write to a slice. A safe fix must not overlook that,
+// so the questions in this file read the instructions themselves.
+
+// HasEffect reports whether instr can wait, or change something that outlives its function. Logging does not count.
+func (m *Model) HasEffect(instr ssa.Instruction) bool {
+	switch instr := instr.(type) {
+	case *ssa.Store:
+		variable, _ := instr.Addr.(*ssa.Alloc)
+		_, isParam := instr.Val.(*ssa.Parameter)
+		isCapture := isParam && variable != nil && variable.Pos() == instr.Val.Pos()
+		return !isScratch(instr.Addr) && !isCapture && !code.IsInitial(instr)
+	case *ssa.UnOp:
+		return instr.Op == token.ARROW
+	case *ssa.Panic:
+		return instr.Pos().IsValid() // the others stand for a select that takes no case
+	case *ssa.MapUpdate, *ssa.Send, *ssa.Select, *ssa.Go:
+		return true
+	case ssa.CallInstruction:
+		effect := m.Code.Summary(instr.Common()).Effect
+		isQuery := effect == known.ContextDone || effect == known.ContextErr || effect == known.AtomicLoad
+		isPure := slices.Contains([]string{"len", "cap", "min", "max"}, code.Builtin(instr.Common()))
+		return !effect.IsHarmless() && !isQuery && !isPure
+	}
+	return false
+}
+
+// isScratch reports whether addr is in memory that only its own function can see.
+func isScratch(addr ssa.Value) bool {
+	switch addr := addr.(type) {
+	case *ssa.FieldAddr:
+		return isScratch(addr.X)
+	case *ssa.IndexAddr:
+		return isScratch(addr.X)
+	case *ssa.Alloc:
+		return !addr.Heap || addr.Comment == "varargs"
+	}
+	return false
+}
+
+// EffectsAfter returns the instructions with an effect that op's thread can run after op, in its function and in
+// the callers. Their deferred calls are among them.
+func (m *Model) EffectsAfter(op *trace.Op) []ssa.Instruction {
+	var effects []ssa.Instruction
+	for f, site := range op.Sites() {
+		for instr := range code.Instrs(f.Func) {
+			if _, isDefer := instr.(*ssa.Defer); isDefer && instr != site {
+				effects = append(effects, instr)
+			}
+		}
+		if _, isDefer := site.(*ssa.Defer); !isDefer {
+			effects = append(effects, Reachable(site, nil)...)
+		}
+	}
+	return Filter(effects, m.HasEffect)
+}
+
+// Reachable returns the instructions of its own function that can run after from. No path goes on past one of ends.
+func Reachable(from ssa.Instruction, ends []ssa.Instruction) []ssa.Instruction {
+	var reached []ssa.Instruction
+	seen := map[*ssa.BasicBlock]bool{}
+	var visit func(block *ssa.BasicBlock, first int)
+	visit = func(block *ssa.BasicBlock, first int) {
+		for _, instr := range block.Instrs[first:] {
+			if reached = append(reached, instr); instr == from || slices.Contains(ends, instr) {
+				return
+			}
+		}
+		for _, next := range block.Succs {
+			if !seen[next] {
+				seen[next] = true
+				visit(next, 0)
+			}
+		}
+	}
+	visit(from.Block(), slices.Index(from.Block().Instrs, from)+1)
+	return reached
+}
+
+// IsLastAct reports whether nobody can tell when send completes: its goroutine has nothing left to do but
+// to close the channel, or to tell a group that only the reader or the channel's closer waits for.
+func (m *Model) IsLastAct(send *trace.Op) bool {
+	t := send.Thread
+	if t.Role != trace.Goroutine && t.Role != trace.Timer || send.Repeats() {
+		return false
+	}
+	return (t.Group == nil || m.onlyServes(t.Group, send.Object)) && All(m.EffectsAfter(send), func(instr ssa.Instruction) bool {
+		return t.Has(func(op *trace.Op) bool {
+			isDone := op.Kind == trace.Done && m.onlyServes(op.Object, send.Object)
+			return op.Instr == instr && (isDone || trace.Does(trace.Close, send.Object)(op))
+		})
+	})
+}
+
+// onlyServes reports whether a WaitGroup is waited for only by the one reader of a channel, or only to close that.
+func (m *Model) onlyServes(group, ch *trace.Object) bool {
+	readers := ThreadsOf(m.On(ch, trace.Recv))
+	isReader := func(t *trace.Thread) bool { return len(readers) == 1 && readers[0] == t && !m.Multiple(t, ch) }
+	return known.Is(group.Type(), "sync", "WaitGroup") && m.SeesAll(group) && All(m.On(group, trace.Wait), func(wait *trace.Op) bool {
+		return isReader(wait.Thread) || wait.Thread.Role == trace.Goroutine && All(m.EffectsAfter(wait), func(instr ssa.Instruction) bool {
+			return slices.ContainsFunc(m.On(ch, trace.Close), func(closing *trace.Op) bool { return closing.Instr == instr })
+		})
+	})
+}
+
+// IsOnlyUsedInSight reports whether the operations on a channel are all that is done with it:
+// none is in unseen code or in a file that is not built, and nothing asks for its length or capacity.
+func (m *Model) IsOnlyUsedInSight(ch *trace.Object) bool {
+	for _, fn := range m.Code.Funcs {
+		for instr := range code.Instrs(fn) {
+			call, ok := instr.(*ssa.Call)
+			measures := ok && (code.Builtin(call.Common()) == "len" || code.Builtin(call.Common()) == "cap")
+			if measures && m.Flow.Origins(call.Call.Args[0]).Meets(ch.Origins()) {
+				return false
+			}
+		}
+	}
+	var names []string
+	for _, op := range m.On(ch, trace.Send, trace.Recv, trace.Close) {
+		if field, ok := m.Operand(op).(*ast.SelectorExpr); ok {
+			names = append(names, field.Sel.Name)
+		}
+	}
+	return m.SeesAll(ch) && !m.UnbuiltSelects(names...)
+}
+
+// OnlySignals reports whether fn cannot wait, and does nothing but close channels, cancel contexts and note that.
+// It is false for nil.
+func (m *Model) OnlySignals(fn *ssa.Function) bool { return m.onlySignals(fn, maxSignalDepth) }
+
+// maxSignalDepth bounds the calls through which a stop is followed.
+const maxSignalDepth = 4
+
+func (m *Model) onlySignals(fn *ssa.Function, depth int) bool {
+	if fn == nil || depth == 0 || code.IsForeign(fn) {
+		return false
+	}
+	return All(Filter(slices.Collect(code.Instrs(fn)), m.HasEffect), func(instr ssa.Instruction) bool {
+		call, isCall := instr.(*ssa.Call)
+		if !isCall {
+			return false
+		}
+		bodies, unseen := m.Flow.Callees(call)
+		switch effect := m.Code.Summary(call.Common()).Effect; {
+		case m.Fires(call), effect == known.AtomicStore, effect == known.AtomicUpdate:
+			return true
+		case effect == known.Once:
+			bodies, unseen = nil, false
+			for _, origin := range m.Flow.Origins(code.FuncArg(call.Common())) {
+				bodies = append(bodies, m.Flow.Function(origin))
+			}
+		}
+		return !unseen && len(bodies) > 0 && All(bodies, func(body *ssa.Function) bool { return m.onlySignals(body, depth-1) })
+	})
+}
