@@ -94,8 +94,14 @@ type Start struct {
 	Bound bool
 	// Shared is set if the work belongs to the receiver and ends with it, so that it matters only if it piles up.
 	Shared bool
-	// Needs names the option or field without which nothing is started, and Unless the one with which nothing is.
-	Needs, Unless string
+	// Needs, if set, names the options or fields of which one must be given for anything to start.
+	Needs []string
+	// Unless names the option or field with which nothing starts.
+	Unless string
+	// AwaitedBy names a method of the receiver that waits for the work to end, and does nothing to end it.
+	AwaitedBy string
+	// Taught is set if a pair directive says all this. That overrules the tables.
+	Taught bool
 	// Origin says where an imported function starts the work, as FILE:LINE. It is empty in the tables.
 	Origin string
 }

@@ -17,7 +17,8 @@ func runsUntil(patterns string) entry {
 	return entry{patterns, Summary{Blocks: &Blocks{Bound: true, Serves: true}}}
 }
 
-// serves describes methods that do their receiver's work until one of its stops is called. A listener stays the caller's.
+// serves describes methods that do their receiver's work until one of its stops is called.
+// A listener stays the caller's.
 func serves(patterns string, stops ...string) entry {
 	return entry{patterns, Summary{Blocks: &Blocks{Stops: stops, Serves: true}, Borrows: []int{1}}}
 }
@@ -32,11 +33,17 @@ func startsLike(patterns string, start Start) entry { return entry{patterns, Sum
 
 var (
 	harmless = []entry{does(Harmless, "*")}
-	logger   = []entry{does(Exit, "Fatal* *.Fatal* Exit* FlushAndExit"), does(Panic, "Panic* *.Panic*"), does(Harmless, "*")}
-	errs     = []entry{does(Wrap, "Wrap* With*"), does(NewError, "New* Error Errorf"), does(Harmless, "*")}
-	// Each registration has two goroutines, until it is passed to RemoveEventHandler or the informer stops.
-	eventHandlers = entry{"*Informer.AddEventHandler*", Summary{Start: &Start{Shared: true}, Repeats: true}}
-	atomics       = []entry{
+	logger   = []entry{
+		does(Exit, "Fatal* *.Fatal* Exit* FlushAndExit"),
+		does(Panic, "Panic* *.Panic*"),
+		does(Harmless, "*"),
+	}
+	// A logger's Writer has a goroutine that reads what is written.
+	logrus = append([]entry{starts("*.Writer *.WriterLevel", "Close", "CloseWithError")}, logger...)
+	errs   = []entry{does(Wrap, "Wrap* With*"), does(NewError, "New* Error Errorf"), does(Harmless, "*")}
+	// An option is known by its name, which a summary of its body would hide.
+	options = does(Opaque, "With*")
+	atomics = []entry{
 		does(AtomicLoad, "Load* *.Load"),
 		does(AtomicStore, "Store* *.Store"),
 		does(AtomicUpdate, "*"),
@@ -99,8 +106,11 @@ var standard = map[string][]entry{
 		does(MapRange, "Map.Range"),
 	}, mutexes...),
 	"sync/atomic": atomics,
-	"testing":     {does(Exit, "*.Fatal* *.FailNow *.Skip *.Skipf *.SkipNow"), does(Harmless, "*.Log* *.Error* *.Helper")},
-	"time":        {does(Sleep, "Sleep"), does(Later, "AfterFunc"), does(Harmless, "*")},
+	"testing": {
+		does(Exit, "*.Fatal* *.FailNow *.Skip *.Skipf *.SkipNow"),
+		does(Harmless, "*.Log* *.Error* *.Helper"),
+	},
+	"time": {does(Sleep, "Sleep"), does(Later, "AfterFunc"), does(Harmless, "*")},
 }
 
 var modules = map[string][]entry{
@@ -114,17 +124,24 @@ var modules = map[string][]entry{
 	"github.com/pkg/errors":                          errs,
 	"github.com/prometheus/client_golang/prometheus": harmless,
 	"github.com/rabbitmq/amqp091-go":                 {starts("Dial*", "Close", "CloseDeadline")},
-	"github.com/rs/zerolog":                          logger, // an event that Fatal begins ends the process when it is sent
+	"github.com/rs/zerolog":                          logger, // Fatal begins an event that exits when it is sent
 	"github.com/rs/zerolog/log":                      logger,
 	"github.com/sasha-s/go-deadlock":                 mutexes,
-	"github.com/sirupsen/logrus":                     append([]entry{starts("*.Writer *.WriterLevel", "Close", "CloseWithError")}, logger...),
+	"github.com/sirupsen/logrus":                     logrus,
 	"github.com/sourcegraph/conc":                    {does(Go, "WaitGroup.Go"), does(Wait, "WaitGroup.Wait*")},
 	"go.etcd.io/etcd/client/v3":                      {starts("New NewFromURL*", "Close")},
 	"go.etcd.io/etcd/client/v3/concurrency":          {startsBound("NewSession", "Close", "Orphan")},
-	"go.opentelemetry.io/otel/sdk/metric":            {starts("NewPeriodicReader", "Shutdown")},
+	"go.opentelemetry.io/otel/sdk/metric": {
+		starts("NewPeriodicReader", "Shutdown"),
+		startsLike("NewMeterProvider", Start{Stops: []string{"Shutdown"}, Needs: []string{"NewPeriodicReader"}}),
+		options,
+	},
 	"go.opentelemetry.io/otel/sdk/trace": {
 		starts("NewBatchSpanProcessor", "Shutdown"),
-		startsLike("NewTracerProvider", Start{Stops: []string{"Shutdown"}, Needs: "WithBatcher"}),
+		startsLike("NewTracerProvider", Start{
+			Stops: []string{"Shutdown"}, Needs: []string{"WithBatcher", "NewBatchSpanProcessor"},
+		}),
+		options,
 	},
 	"go.opentelemetry.io/otel/trace": {does(Harmless, "Span.*")},
 	"go.uber.org/atomic":             append([]entry{does(Harmless, "New*")}, atomics...),
@@ -138,45 +155,14 @@ var modules = map[string][]entry{
 	},
 	"google.golang.org/grpc": {
 		starts("NewClient Dial DialContext", "Close"),
+		does(Opaque, "NewServer"),
 		serves("Server.Serve", "GracefulStop", "Stop"),
 	},
-	"google.golang.org/grpc/grpclog":       logger,
-	"google.golang.org/grpc/status":        errs,
-	"gopkg.in/fsnotify.v1":                 {starts("NewWatcher", "Close")},
-	"k8s.io/apimachinery/pkg/util/runtime": {does(Harmless, "Handle*")},
-	"k8s.io/apimachinery/pkg/util/wait": {
-		does(Go, "Group.Start*"),
-		does(Wait, "Group.Wait"),
-	},
-	"k8s.io/apimachinery/pkg/watch": {starts("NewBroadcaster NewLongQueueBroadcaster", "Shutdown")},
-	"k8s.io/client-go/tools/cache": {
-		runsUntil("*Informer.Run* Controller.Run* Reflector.Run*"),
-		eventHandlers,
-	},
-	"k8s.io/client-go/tools/events": {
-		starts("NewBroadcaster NewEventBroadcasterAdapter*", "Shutdown"),
-	},
-	"k8s.io/client-go/tools/record": {startsBound("NewBroadcaster*", "Shutdown")},
-	"k8s.io/client-go/tools/watch": {
-		starts("NewRetryWatcher", "Stop"),
-		startsBound("NewRetryWatcherWithContext", "Stop"),
-	},
-	"k8s.io/client-go/util/workqueue": {
-		does(Opaque, "NewRateLimitingQueueWithDelayingInterface"),
-		startsLike("New*DelayingQueue* New*RateLimitingQueue*", Start{Stops: queueStops, Unless: "DelayingQueue"}),
-		{"*Interface.Get Type*.Get", Summary{Blocks: &Blocks{Stops: queueStops}}},
-	},
-	"k8s.io/klog":    logger,
-	"k8s.io/klog/v2": logger,
-	"sigs.k8s.io/controller-runtime/pkg/cache":                    {runsUntil("Informers.Start"), eventHandlers},
-	"sigs.k8s.io/controller-runtime/pkg/cluster":                  {runsUntil("Cluster.Start")},
-	"sigs.k8s.io/controller-runtime/pkg/controller":               {startsLike("*Controller.Watch", Start{Result: NoHandle, Shared: true})},
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue": {starts("New", queueStops...)},
-	"sigs.k8s.io/controller-runtime/pkg/envtest":                  {startsLike("Environment.Start", Start{Result: Receiver, Stops: []string{"Stop"}})},
-	"sigs.k8s.io/controller-runtime/pkg/manager":                  {runsUntil("Manager.Start")},
+	"google.golang.org/grpc/grpclog":    logger,
+	"google.golang.org/grpc/reflection": {{"Register*", Summary{Borrows: []int{0}}}},
+	"google.golang.org/grpc/status":     errs,
+	"gopkg.in/fsnotify.v1":              {starts("NewWatcher", "Close")},
 }
-
-var queueStops = []string{"ShutDown", "ShutDownWithDrain"}
 
 // handles lists the types that libraries hand out for the work that they start, and their stop methods.
 var handles = map[string][]string{
@@ -208,10 +194,19 @@ var interrupts = []string{
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals.SetupSignalHandler",
 }
 
-// eventHandlerMethods lists the methods through which informers and controllers pass on each event.
-var eventHandlerMethods = []string{"OnAdd", "OnUpdate", "OnDelete"}
+// derivers lists the functions, and the variables that hold one, whose context is their argument with more values.
+var derivers = []string{
+	"go.opentelemetry.io/otel/trace.ContextWithSpan",
+	"go.opentelemetry.io/otel/trace.Tracer.Start",
+	"google.golang.org/grpc/metadata.AppendToOutgoingContext",
+	"google.golang.org/grpc/metadata.NewOutgoingContext",
+	"sigs.k8s.io/controller-runtime.LoggerInto",
+	"sigs.k8s.io/controller-runtime/pkg/log.IntoContext",
+}
 
-var testFrameworks = []string{"testing", "github.com/onsi/ginkgo", "github.com/onsi/gomega", "github.com/stretchr/testify"}
+var testFrameworks = []string{
+	"testing", "github.com/onsi/ginkgo", "github.com/onsi/gomega", "github.com/stretchr/testify",
+}
 
 var neverReady = []string{"k8s.io/apimachinery/pkg/util/wait.NeverStop"}
 

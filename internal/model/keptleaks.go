@@ -33,7 +33,8 @@ func (m *Model) lostFromFields(keeps []kept) []Leak {
 				continue
 			}
 			if judged[write] = true; m.isUnaccompanied(write, keep, fate, leak.Cause) {
-				leak.isUnintended = leak.Cause == Removed || m.holdsFromTheStart(keep)
+				leak.isUnintended = leak.Cause == Removed || m.holdsFromTheStart(keep) ||
+					replacesKnowingly(m.markOf(write), keep.Field)
 				leaks = append(leaks, leak)
 			}
 		}
@@ -69,12 +70,26 @@ func (m *Model) causeOf(write ssa.Instruction, keep kept) Cause {
 	switch {
 	case write.Parent().Parent() != nil: // a closure may be what the work calls as it ends
 		return NoCause
+	case write == keep.Instr && keep.Path.IsElement() && m.runsOncePerObject(write.Parent(), maxCallerDepth):
+		return NoCause
 	case write == keep.Instr && !(isStore && keep.Path.IsElement()) && code.CalleeName(write) != "LoadOrStore":
 		return Overwritten
 	case isStore && code.IsNil(store.Val), !isStore && !isPut && write != keep.Instr && m.isRemoval(write):
 		return Removed
 	}
 	return NoCause
+}
+
+// isCachedIn reports whether the function that keeps a handle also hands out the one that it has kept before.
+func (m *Model) isCachedIn(keep flow.Keep) bool {
+	return slices.ContainsFunc(m.Flow.Selections(keep.Field), func(selection ssa.Value) bool {
+		return selection.Parent() == keep.Instr.Parent() && len(m.Flow.Follow(selection, keep.Path).Returns) > 0
+	})
+}
+
+// losesEntries reports whether something takes entries out of the map in a field.
+func (m *Model) losesEntries(field *types.Var) bool {
+	return slices.ContainsFunc(m.Code.FieldWrites(field).Entries, m.isRemoval)
 }
 
 func (m *Model) isRemoval(write ssa.Instruction) bool {
@@ -156,10 +171,43 @@ func (m *Model) takesCare(instr ssa.Instruction, care []ssa.Instruction, keep ke
 			return care.Thread == slice && len(mark.Loops()) > 0 && (mark.Loops()[0].Has(care) || mark.AlwaysAfter(care.Is))
 		})
 	if cause == Overwritten {
-		return isAround || m.limitOf(mark) != nil || isOnNewOwner(mark)
+		endsEntry := func(op *trace.Op) bool { return m.Notices(op) != nil && m.Notices(op).Root().Collection() != nil }
+		return isAround || len(mark.Before(endsEntry, nil)) > 0 ||
+			m.limitOf(mark) != nil && !replacesKnowingly(mark, keep.Field) || isOnNewOwner(mark)
 	}
 	// What has just been seen to end needs no stop.
 	return isAround || len(mark.Before(func(op *trace.Op) bool { return m.Notices(op) != nil || op.Kind == trace.Wait }, nil)) > 0
+}
+
+// replacesKnowingly reports whether a write can follow a look that finds an entry in the field's map,
+// with nothing in between that could show the entry's work to be over.
+func replacesKnowingly(write *trace.Op, field *types.Var) bool {
+	mayShowEnd := func(op *trace.Op) bool {
+		if op.Kind != trace.Branch {
+			return op.Kind == trace.Select || op.Waits()
+		}
+		return op.DependsOn(trace.History|trace.Ending) || len(op.Cond.Asks()) > 0 ||
+			findsEntry(op.Opposite(), field) ||
+			slices.ContainsFunc(op.Cond.Reads(), func(read *trace.Object) bool {
+				return read.Field != field && isGiven(read)
+			})
+	}
+	return write != nil && len(write.Loops()) == 0 && write.Thread.Has(func(op *trace.Op) bool {
+		return findsEntry(op, field) && (trace.Path{From: op, Avoid: mayShowEnd}).Reaches(write)
+	})
+}
+
+// findsEntry reports whether op, which may be nil, is the side of a branch on which the field's map has a key.
+func findsEntry(op *trace.Op, field *types.Var) bool {
+	if op == nil || op.Kind != trace.Branch || op.Cond.IsZero() {
+		return false
+	}
+	subject := op.Cond.Subject().Value
+	if extract, ok := subject.(*ssa.Extract); ok {
+		subject = extract.Tuple
+	}
+	lookup, ok := subject.(*ssa.Lookup)
+	return ok && op.Cond.Subject().Frame.Resolve(lookup.X).Field == field
 }
 
 // isOnNewOwner reports whether a marked call is of a method of something that its function has just made.

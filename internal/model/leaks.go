@@ -28,6 +28,7 @@ const (
 	Outlasted                // what ends it lasts for many starts
 	Overwritten              // the handle is replaced by the next one
 	Removed                  // the handle is taken out of its field or map
+	Awaited                  // the function stops it only after a call that waits for its end
 )
 
 // A Leak is what the model concludes about some work.
@@ -43,6 +44,8 @@ type Leak struct {
 	Omissions []trace.Omission
 	// Write is the instruction by which it is Overwritten or Removed.
 	Write ssa.Instruction
+	// Wait is the call by which it is Awaited.
+	Wait *trace.Op
 	// End is the method with which the owner's life ends, and that misses the work; or nil.
 	End *ssa.Function
 	// InUse is set if the work goes on serving something that outlives its function.
@@ -94,14 +97,18 @@ func (m *Model) Leaks() []Leak {
 	}
 	// Goroutines that wait on a part which is never stopped are one leak with it.
 	for i, leak := range m.leaks {
-		if leak.Cause == Kept && slices.ContainsFunc(m.leaks[:i], func(other Leak) bool {
-			return other.Cause == Kept && other.Field == leak.Field && (other.Goroutine != nil || leak.Goroutine != nil)
-		}) {
+		if (leak.Cause == Kept || leak.Cause == Dropped) && slices.ContainsFunc(m.leaks[:i], leak.isOneWith) {
 			m.leaks[i].Spared = Evidence{Reason: sameLeak}
 		}
 	}
 	m.leaks = append(m.leaks, m.lostFromFields(keeps)...)
 	return m.leaks
+}
+
+func (l Leak) isOneWith(other Leak) bool {
+	isSamePart := l.Cause == Kept && other.Field == l.Field ||
+		l.Cause == Dropped && other.Start != nil && l.Handle.Value != nil && other.Handle.Value == l.Handle.Value
+	return other.Cause == l.Cause && isSamePart && (other.Goroutine != nil || l.Goroutine != nil)
 }
 
 func (m *Model) lifetimesOf(fn *ssa.Function) *lifetimes {
@@ -143,7 +150,7 @@ func (m *Model) custodyOf(w *Work) custody {
 			if m.Flow.Kept(keep.Field, keep.Path).MayStop() {
 				c.releases, c.keeps, c.isShared = append(c.releases, keep.Instr), append(c.keeps, kept{keep, w, h}), true
 			} else {
-				unstopped = keep.Field
+				unstopped, c.isShared = keep.Field, c.isShared || m.isCachedIn(keep)
 			}
 		}
 		for _, ret := range h.Fate.Returns {
@@ -173,6 +180,10 @@ func (m *Model) settle(w *Work, life *lifetimes) Leak {
 	}
 	if !paths.isReleased {
 		return m.unreleased(leak, paths, life)
+	}
+	if leak.Wait = paths.waitBeforeStop(w); leak.Wait != nil && !c.isShared {
+		leak.Cause, leak.isUnintended = Awaited, true
+		return leak
 	}
 	if len(c.results) > 0 && !c.isShared && !paths.isTended {
 		life.hand(handed{w, c.results})
@@ -216,7 +227,7 @@ func (m *Model) unreleased(leak Leak, paths workPaths, life *lifetimes) Leak {
 		leak.Spared = Evidence{Reason: endsFirst}
 	case len(w.bounds) > 0 && m.isOutlasted(w, paths):
 		leak.Cause = Outlasted
-	case len(w.bounds) > 0:
+	case len(w.bounds) > 0 && !(w.unstopped != nil && w.unstopped.Signal != nil && m.losesEntries(w.field)):
 		if paths.outlivesSuccess() {
 			life.hand(handed{work: w})
 		}
@@ -224,7 +235,7 @@ func (m *Model) unreleased(leak Leak, paths workPaths, life *lifetimes) Leak {
 	case w.unstopped != nil:
 		leak.Cause, leak.Handle, leak.Field = Kept, *w.unstopped, w.field
 		leak.End = m.EndOf(m.Flow.Owner(w.field))
-		leak.InUse, leak.isUnintended = true, leak.End != nil || slices.ContainsFunc(m.Code.FieldWrites(w.field).Entries, m.isRemoval)
+		leak.InUse, leak.isUnintended = true, leak.End != nil || m.losesEntries(w.field)
 	case len(w.Handles) > 0 && w.Inner != nil && len(w.Inner.Handles) > 0 && leak.Handle.Path.Field != nil && leak.Handle.Path.Field.Exported():
 		// A callee has put it in a struct of options, which is used and let go.
 		leak.Work, leak.Cause, leak.Field, leak.End = w.Inner, Kept, leak.Handle.Path.Field, m.EndOf(OwnerOf(fn))
@@ -243,34 +254,13 @@ func (m *Model) unreleased(leak Leak, paths workPaths, life *lifetimes) Leak {
 		leak.isUnintended = leak.End != nil
 	}
 	// What belongs to something else, or is reported in its own package, is a leak here only if it piles up.
-	if start := w.Root().Start; start != nil && (start.Shared || start.Result == known.NoHandle && !start.Bound) && leak.Cause != NoCause {
-		if leak.isUnintended = false; m.oftenAt(w.Site).Often != Many {
+	start := w.Root().Start
+	if (w.isShared() || start != nil && start.Result == known.NoHandle && !start.Bound) && leak.Cause != NoCause {
+		if leak.isUnintended = false; m.oftenAt(w.Site).Often != Many || w.isShared() && !m.pilesUpOnOne(w) {
 			leak.Spared = Evidence{Reason: notPiling}
 		}
 	}
 	return leak
-}
-
-// isOutlasted reports whether all that ends some work lasts while it is started again and again: it is the
-// context of a Reconcile, or belongs to the receiver of a handler, or is the same in each round of an endless loop.
-func (m *Model) isOutlasted(w *Work, paths workPaths) bool {
-	for inner := w; inner != nil; inner = inner.Inner {
-		if mark := m.markOf(inner.Site); mark == nil || m.limitOf(mark) != nil {
-			return false
-		}
-	}
-	fn := w.Site.Parent()
-	return All(w.bounds, func(b bound) bool {
-		switch {
-		case b.stops != nil:
-			return false
-		case repetitionOf(paths.start) == endless && paths.comesRound():
-			return b.object.Field == nil || !m.Changes(paths.start.Thread, b.object)
-		case b.object.Field == nil:
-			return known.Reconciles(fn.Signature) && paths.outlivesCall()
-		}
-		return known.Handles(fn.Name(), fn.Signature) && b.object.Root() == w.frame.Receiver() && len(b.object.Writes().Later) <= 1 && paths.outlivesCall()
-	})
 }
 
 // isInUse reports whether work whose handle is dropped still serves something that lives on.

@@ -37,6 +37,8 @@ type frequency struct {
 	why Evidence
 	// entries holds the functions through which unseen callers could repeat it.
 	entries []*ssa.Function
+	// isPerItem is set if all that is known to repeat it is a loop over a collection.
+	isPerItem bool
 }
 
 // Often says how often op runs, by its loops and guards and by those of all its callers.
@@ -94,7 +96,7 @@ func (m *Model) frequencyOf(op *trace.Op) frequency {
 	case f.Often == Many && f.why.At == nil:
 		f.why.At = op.In(op.Thread.Root())
 	case f.Often == Unknown && overItems != nil:
-		return frequency{Often: Many, why: Evidence{inLoop, overItems}}
+		return frequency{Often: Many, why: Evidence{inLoop, overItems}, isPerItem: true}
 	case f.Often == Once && retry != nil:
 		return frequency{Often: Unknown, why: Evidence{Reason: latent}}
 	}
@@ -114,6 +116,9 @@ func (m *Model) limitOf(op *trace.Op) *trace.Op {
 	return First(m.Guards(op), func(guard *trace.Op) bool {
 		if guard.Kind != trace.Branch || m.Probed(guard) != nil || guard.DependsOn(trace.Failure) {
 			return false
+		}
+		if other := guard.Opposite(); other != nil && stoppedCall(other) != nil {
+			return false // a queue that is still open remembers nothing
 		}
 		// What the call itself has made, or computed, is forgotten by the next one.
 		outlasts := func(o *trace.Object) bool {
@@ -172,7 +177,7 @@ func IsCalledAgain(t *trace.Thread) bool {
 	if t.Role == trace.Callback && t.Spawn.Summary().Repeats {
 		return true
 	}
-	return t.Role != trace.Goroutine && t.Frame != nil && known.Handles(t.Frame.Func.Name(), t.Frame.Func.Signature)
+	return t.Role != trace.Goroutine && t.Frame != nil && t.Frame.Schedule().Repeats()
 }
 
 // callsOf returns how often fn is called: the most of what unseen code and each call in sight do.
@@ -209,12 +214,12 @@ func (m *Model) unseenCallsOf(fn *ssa.Function) frequency {
 	inCommand := m.Code.Types.Name() == "main" || slices.Contains(strings.Split(m.Code.Types.Path(), "/"), "cmd")
 	switch {
 	case known.RunsCommand(fn.Signature), code.IsRoot(fn):
-	case known.Handles(fn.Name(), fn.Signature) && isHandlerShaped(fn):
+	case m.Code.Schedule(fn).Repeats() && isHandlerShaped(fn):
 		return frequency{Often: Many, why: Evidence{Reason: inHandler}}
 	case fn.Parent() != nil || code.IsWrapper(fn):
 		return m.callbacksOf(fn)
 	case !m.InTestFile(fn.Pos()) && (!inCommand || fn.Signature.Recv() != nil):
-		return frequency{Unknown, Evidence{Reason: latent}, []*ssa.Function{fn}}
+		return frequency{Often: Unknown, why: Evidence{Reason: latent}, entries: []*ssa.Function{fn}}
 	}
 	return frequency{Often: Once, why: Evidence{Reason: oncePerProcess}}
 }
@@ -262,14 +267,8 @@ func (m *Model) EndsProcess(op *trace.Op) bool {
 }
 
 func awaitsInterrupt(op *trace.Op) bool {
-	if op.Kind != trace.Recv || op.Object.Call() == nil {
-		return false
-	}
-	call := op.Object.Call().Common()
-	if variable, ok := code.Loaded(call.Value).(*ssa.Global); ok {
-		return known.AwaitsInterrupt(variable.Object())
-	}
-	return code.Callee(call) != nil && known.AwaitsInterrupt(code.Callee(call))
+	return op.Kind == trace.Recv && op.Object.Call() != nil &&
+		known.AwaitsInterrupt(code.Named(op.Object.Call().Common()))
 }
 
 // RateLeak sets the level of a finding about a goroutine that start leaves behind. It stays a default finding if it repeats,

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
@@ -29,22 +30,33 @@ func optionsOf(f *trace.Frame, call *ssa.CallCommon) (options []*trace.Object, a
 	return options, true
 }
 
-// hasOption reports whether a call is given the option, or a configuration with the field, of this name.
-func hasOption(f *trace.Frame, call *ssa.CallCommon, name string, ifUnnamed bool) bool {
-	if name == "" {
-		return ifUnnamed
-	}
-	options, _ := optionsOf(f, call)
-	return slices.ContainsFunc(options, func(option *trace.Object) bool { return option.Name() == name }) ||
-		slices.ContainsFunc(call.Args, func(arg ssa.Value) bool {
-			config := f.Resolve(arg)
-			field, _, _ := types.LookupFieldOrMethod(arg.Type(), false, nil, name)
-			variable, ok := field.(*types.Var)
-			return ok && !code.IsNil(arg) && !config.Part(variable.Origin()).IsZeroField()
-		})
+// startsAnything reports whether the options of a call are such that it starts what it is known to.
+func startsAnything(f *trace.Frame, call *ssa.CallCommon, start *known.Start) bool {
+	isGiven := func(name string) bool { return hasOption(f, call, name) || hasSetting(f, call, name) }
+	return (len(start.Needs) == 0 || slices.ContainsFunc(start.Needs, isGiven)) &&
+		(start.Unless == "" || !isGiven(start.Unless))
 }
 
-// signalsGiven returns the contexts and stop channels among the arguments of a call and of its options. A nil stands for options that are not in sight.
+// hasOption reports whether one of a call's options, or an argument of one, comes from a function of this name.
+func hasOption(f *trace.Frame, call *ssa.CallCommon, name string) bool {
+	options, _ := optionsOf(f, call)
+	return slices.ContainsFunc(options, func(option *trace.Object) bool {
+		isNamed := func(arg ssa.Value) bool { return option.Frame.Resolve(arg).Name() == name }
+		return option.Name() == name || option.Call() != nil && slices.ContainsFunc(option.Call().Call.Args, isNamed)
+	})
+}
+
+// hasSetting reports whether a call is given a configuration in which the field of this name may be set.
+func hasSetting(f *trace.Frame, call *ssa.CallCommon, name string) bool {
+	return slices.ContainsFunc(call.Args, func(arg ssa.Value) bool {
+		field, _, _ := types.LookupFieldOrMethod(arg.Type(), false, nil, name)
+		variable, ok := field.(*types.Var)
+		return ok && !code.IsNil(arg) && !f.Resolve(arg).Part(variable.Origin()).IsZeroField()
+	})
+}
+
+// signalsGiven returns the contexts and stop channels among the arguments of a call and of its options.
+// A nil stands for options that are not in sight.
 func signalsGiven(f *trace.Frame, call *ssa.CallCommon) []*trace.Object {
 	var signals []*trace.Object
 	add := func(f *trace.Frame, args []ssa.Value) {

@@ -84,6 +84,9 @@ func (m *Model) Releases(o *trace.Object) []*trace.Op {
 func (m *Model) ReleasedUnseen(o *trace.Object) bool {
 	lineage := m.Lineage(o)
 	return len(lineage) >= maxLineage || slices.ContainsFunc(lineage, func(ancestor *trace.Object) bool {
+		if !known.IsContext(ancestor.Type()) && known.HasMethod(ancestor.Type(), "Deadline") {
+			return true // a context of a type of its own ends when its Done says so
+		}
 		return !isNever(ancestor) && ancestor.Origins().Exposed(flow.Fire) || slices.ContainsFunc(ancestor.Sources(), func(source *trace.Object) bool {
 			return source.Effect() == known.WithTimeout
 		})
@@ -224,6 +227,28 @@ func (m *Model) ReleasesOf(exit Exit) (releases []*trace.Op, unseen bool) {
 	return Filter(m.Releases(exit.Signal), func(release *trace.Op) bool {
 		return (release.Kind != trace.Send || exit.Op.Kind == trace.Recv) && !m.isOnStranger(release, exit.Signal)
 	}), m.ReleasedUnseen(exit.Signal)
+}
+
+// StopsIn returns the calls in t that stop the library's object on which a goroutine leaves,
+// and whether it may also be stopped elsewhere.
+func (m *Model) StopsIn(t *trace.Thread, exit Exit) (stops []*trace.Op, elsewhere bool) {
+	path := m.Flow.Handle(exit.Stops...)
+	var fate *flow.Fate
+	switch o := exit.Signal; {
+	case o.Field != nil && m.IsPrivate(o, exit.Stops):
+		fate = m.Flow.Kept(o.Field, path)
+	case o.IsNew() && o.Frame == t.Frame:
+		fate = m.Flow.Follow(o.Value, path)
+	default:
+		return nil, true
+	}
+	stops = Filter(t.Ops, func(op *trace.Op) bool {
+		return op.Kind == trace.Call && slices.Contains(fate.Stops, op.Instr)
+	})
+	isInThread := func(stop ssa.Instruction) bool {
+		return slices.ContainsFunc(stops, func(op *trace.Op) bool { return op.Instr == stop && op.Frame == t.Frame })
+	}
+	return stops, len(fate.Escapes)+len(fate.Keeps) > 0 || !All(fate.Stops, isInThread)
 }
 
 // isOnStranger reports whether op is in a method that unseen code calls, on a value that cannot be the private part in which signal is.

@@ -32,6 +32,8 @@ type Work struct {
 	// unstopped is a field that holds a handle, and from which nothing stops it.
 	unstopped *Handle
 	field     *types.Var
+	// endsWithProcess is set for a goroutine that is meant to wait until the process is told to end.
+	endsWithProcess bool
 }
 
 // A Handle is a value with which work is stopped, or that holds one.
@@ -57,6 +59,12 @@ func (w *Work) Root() *Work {
 		w = w.Inner
 	}
 	return w
+}
+
+// isShared reports whether the work belongs to something else and ends with that, so that it leaks only if it piles up.
+func (w *Work) isShared() bool {
+	root := w.Root()
+	return root.endsWithProcess || root.Start != nil && root.Start.Shared
 }
 
 // worksAt returns what a go statement or a call leaves running.
@@ -145,8 +153,8 @@ func (m *Model) goroutinesAt(site ssa.CallInstruction, callees []*ssa.Function) 
 // servesInPlace reports whether site runs a server in a function that unseen code calls, and whose life is meant to end.
 func (m *Model) servesInPlace(site ssa.CallInstruction) bool {
 	fn := site.Parent()
-	return site.Value() != nil && fn.Parent() == nil && m.Flow.Open(fn) && len(m.Flow.Calls.Nodes[fn].In) == 0 &&
-		(TakesSignal(fn) || m.StopMethod(OwnerOf(fn)) != nil)
+	return site.Value() != nil && m.Flow.Open(fn) && len(m.Flow.Calls.Nodes[fn].In) == 0 &&
+		(TakesSignal(fn) || fn.Parent() == nil && m.StopMethod(OwnerOf(fn)) != nil)
 }
 
 // runsOnOwnSignal reports whether site gives unseen code, which is named as a start, a stop channel or context that this package makes.

@@ -21,6 +21,10 @@ func (m *Model) attachAssumed(w *Work) bool {
 }
 
 func (m *Model) attachGoroutine(w *Work) bool {
+	if awaitsOnlyInterrupt(w.Goroutine) {
+		w.endsWithProcess = true
+		return true
+	}
 	exits, endsByItself := m.Exits(w.Goroutine)
 	// A loop that looks for an end and misses it is a spin, not a leak.
 	if endsByItself || len(exits) == 0 && w.Goroutine.Has(func(op *trace.Op) bool {
@@ -59,7 +63,7 @@ func (m *Model) attachServer(w *Work, f *trace.Frame, call *ssa.CallCommon, stop
 
 func (m *Model) attachLibrary(w *Work) bool {
 	call := w.Site.Common()
-	if !hasOption(w.frame, call, w.Start.Needs, true) || hasOption(w.frame, call, w.Start.Unless, false) {
+	if !startsAnything(w.frame, call, w.Start) {
 		return false
 	}
 	if w.Start.Bound && !All(signalsGiven(w.frame, call), func(signal *trace.Object) bool { return signal != nil && m.attachSignal(w, signal, maxLineage) }) {
@@ -113,7 +117,8 @@ func (w *Work) argument(o *trace.Object) *trace.Object {
 		return nil
 	}
 	param, ok := o.Value.(*ssa.Parameter)
-	if args := code.Args(w.Site.Common()); ok && len(args) == len(param.Parent().Params) {
+	args := code.Args(w.Site.Common())
+	if ok && o.Frame == w.Inner.frame && len(args) == len(param.Parent().Params) {
 		return w.frame.Resolve(args[slices.Index(param.Parent().Params, param)])
 	}
 	return nil
@@ -125,12 +130,15 @@ func (w *Work) isLocal(o *trace.Object) bool {
 	return o.Frame.Within(w.frame) && frame.Thread == w.frame.Thread
 }
 
-func (w *Work) isParameter(o *trace.Object) bool {
-	_, ok := o.Root().Value.(*ssa.Parameter)
-	return ok && o.Frame == w.frame
+// isSupplied reports whether o is, or is part of, a parameter of the work's function.
+// What a closure has captured counts too, if that lasts for many of its calls.
+func (m *Model) isSupplied(w *Work, o *trace.Object) bool {
+	param, ok := o.Root().Value.(*ssa.Parameter)
+	return ok && (o.Frame == w.frame || m.isSameForManyCalls(param, o, w.frame.Func))
 }
 
 func (m *Model) attachSignal(w *Work, signal *trace.Object, depth int) bool {
+	signal = m.renewed(w, signal)
 	_, isChannel := signal.Value.(*ssa.MakeChan)
 	sources := signal.Sources()
 	switch effect := signal.Effect(); {
@@ -149,7 +157,7 @@ func (m *Model) attachSignal(w *Work, signal *trace.Object, depth int) bool {
 	case isChannel && w.isLocal(signal):
 		m.addHandle(w, signal, signal.Value, m.closerOf(signal))
 		return true
-	case signal.Field == nil && w.isParameter(signal):
+	case signal.Field == nil && m.isSupplied(w, signal):
 		w.bounds = append(w.bounds, bound{object: signal})
 		return true
 	case signal.IsVariable() && len(sources) == 1 && len(signal.Origins()) == 1 && sources[0] != signal && w.isLocal(sources[0]):
@@ -169,16 +177,19 @@ func (m *Model) closerOf(ch *trace.Object) *flow.Path {
 	return m.Flow.Handle("close")
 }
 
-// parentOf returns the context from which a function that is no method derives ctx, or nil.
+// parentOf returns the context from which a known function derives ctx, or nil.
 func parentOf(ctx *trace.Object) *trace.Object {
 	call := ctx.Call()
-	if call == nil || !known.IsContext(ctx.Type()) || ctx.Effect() != known.WithCancel && call.Call.Signature().Results().Len() > 1 {
+	if call == nil || !known.IsContext(ctx.Type()) {
 		return nil
 	}
-	if parent := First(call.Call.Args, func(arg ssa.Value) bool { return known.IsContext(arg.Type()) }); parent != nil && (ctx.Effect() != known.Opaque || ctx.Name() == "IntoContext") {
-		return ctx.Frame.Resolve(parent)
+	isKnown := ctx.Effect() == known.WithCancel || known.Derives(code.Named(call.Common())) ||
+		ctx.Effect() != known.Opaque && call.Call.Signature().Results().Len() == 1
+	parent := First(call.Call.Args, func(arg ssa.Value) bool { return known.IsContext(arg.Type()) })
+	if !isKnown || parent == nil {
+		return nil
 	}
-	return nil
+	return ctx.Frame.Resolve(parent)
 }
 
 // isCancelledEarly reports whether a context that the work's function has not made may be cancelled other than by the goroutine that made it, as that ends.
@@ -206,7 +217,7 @@ func (m *Model) attachField(w *Work, signal *trace.Object) bool {
 		}
 	}
 	w.bounds = append(w.bounds, bound{object: signal})
-	return w.isParameter(signal)
+	return m.isSupplied(w, signal)
 }
 
 // methodsGiving returns the names of the methods of t that can give a signal, the likeliest stop first.
@@ -230,6 +241,7 @@ func (m *Model) methodsGiving(t types.Type, signal *trace.Object) []string {
 }
 
 func (m *Model) attachHandle(w *Work, handle *trace.Object, stops []string) bool {
+	handle = m.renewed(w, handle)
 	isMade := handle.IsNew() || handle.Call() != nil && known.MakeWords.In(handle.Name()) && !known.Vocabulary{"get"}.In(handle.Name())
 	switch {
 	case isMade && w.isLocal(handle):
@@ -239,7 +251,7 @@ func (m *Model) attachHandle(w *Work, handle *trace.Object, stops []string) bool
 		return true
 	}
 	w.bounds = append(w.bounds, bound{handle, stops})
-	return w.isParameter(handle)
+	return m.isSupplied(w, handle)
 }
 
 // isUnstopped reports whether part is a private field with a value of its own, which nothing stops; and notes that in w.

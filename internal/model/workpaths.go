@@ -102,6 +102,21 @@ func (p workPaths) outlivesSuccess() bool {
 // comesRound reports whether the function can start the work again while it runs.
 func (p workPaths) comesRound() bool { return p.running().Reaches(p.start) }
 
+// waitBeforeStop returns a call that waits for the work to end, and that none of its stops can come before; or nil.
+func (p workPaths) waitBeforeStop(w *Work) *trace.Op {
+	if w.Start == nil || w.Start.AwaitedBy == "" || p.isArranged {
+		return nil
+	}
+	owner := p.start.Frame.Resolve(code.Args(w.Site.Common())[0])
+	wait := p.running().To(func(op *trace.Op) bool {
+		return op.Kind == trace.Call && op.Object == owner && code.CalleeName(op.Instr) == w.Start.AwaitedBy
+	})
+	if wait == nil || len(wait.Before(p.releases, nil)) > 0 {
+		return nil
+	}
+	return wait
+}
+
 // omissions returns the feasible ways on which the function loses its last chance to release the work.
 func (p workPaths) omissions(m *Model) []trace.Omission {
 	if p.isArranged {

@@ -200,6 +200,9 @@ func membersCannotEnd(m *model.Model, wait *trace.Op) verdict.Verdict {
 		var late []*trace.Op
 		isShut := func(exit model.Exit) bool {
 			releases, unseen := m.ReleasesOf(exit)
+			if exit.Signal != nil && exit.Stops != nil {
+				releases, unseen = m.StopsIn(wait.Thread, exit)
+			}
 			late = append(late, releases...)
 			return unseen && isDeclined(m, wait, exit.Signal) || !unseen && model.All(releases, func(release *trace.Op) bool {
 				return release.Thread == wait.Thread && !(trace.Path{From: release}).Reaches(wait)

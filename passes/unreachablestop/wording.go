@@ -40,6 +40,11 @@ func (s started) describe(m *model.Model) verdict.Verdict {
 		v.Message = fmt.Sprintf("what is in %s is removed without being stopped, so its goroutine leaks", s.Field.Name())
 		v.Steps = []verdict.Step{{Pos: m.Start(s.Site.Pos()), Text: "it is started here"}}
 		v.Reason, v.Advice = skipsStop, "stop it before it is removed"
+	case model.Awaited:
+		wait := m.CallName(s.Wait.Pos())
+		v.Message = fmt.Sprintf("%s is stopped only after %s, which waits for it and so blocks", what, wait)
+		v.Steps = []verdict.Step{m.Step(s.Wait, wait+" waits here, and stops nothing")}
+		v.Reason, v.Harm, v.Advice = skipsStop, verdict.Hang, stop+" first; deferred calls run in reverse order"
 	case model.NoCause:
 	}
 	return v

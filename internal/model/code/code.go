@@ -29,6 +29,7 @@ type Package struct {
 	fields    map[*types.Var]*Writes
 	variables map[ssa.Value]*Writes
 	shapes    map[*ssa.Function]*Shape
+	schedules map[*ssa.Function]known.Schedule
 }
 
 // New describes the given files of pkg. The summaries of functions that
@@ -47,6 +48,7 @@ func New(
 		fields:    map[*types.Var]*Writes{},
 		variables: map[ssa.Value]*Writes{},
 		shapes:    map[*ssa.Function]*Shape{},
+		schedules: map[*ssa.Function]known.Schedule{},
 	}
 	for _, file := range files {
 		for _, decl := range file.Decls {
@@ -61,6 +63,7 @@ func New(
 	p.adopt(compile(p.Funcs))
 	for _, fn := range p.Funcs {
 		p.indexWrites(fn)
+		p.indexSchedules(fn)
 	}
 	return p
 }

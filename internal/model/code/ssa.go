@@ -71,6 +71,17 @@ func Callee(call *ssa.CallCommon) *types.Func {
 	return nil
 }
 
+// Named returns the function or method that call names, or the package variable from which it takes one; or nil.
+func Named(call *ssa.CallCommon) types.Object {
+	if variable, ok := Loaded(call.Value).(*ssa.Global); ok && !call.IsInvoke() {
+		return variable.Object()
+	}
+	if callee := Callee(call); callee != nil {
+		return callee
+	}
+	return nil
+}
+
 // CalleeName returns the name of the function or method that instr calls, or "".
 func CalleeName(instr ssa.Instruction) string {
 	if call, ok := instr.(ssa.CallInstruction); ok && Callee(call.Common()) != nil {

@@ -97,6 +97,9 @@ func (g *Graph) define(v ssa.Value, n *node) {
 
 func (g *Graph) convert(from, to ssa.Value) {
 	if _, boxed := to.(*ssa.MakeInterface); boxed {
+		if known.IsContext(to.Type()) { // it ends when its own Done says so
+			g.unseen(to)
+		}
 		if named := known.Named(from.Type()); named != nil && named.Obj().Pkg() == g.code.Types {
 			if g.concrete[named] == nil {
 				g.concrete[named] = &Origin{Kind: Concrete, Type: named}

@@ -117,7 +117,7 @@ func (e *exporter) ownBody(fn *types.Func) *ssa.Function {
 // isKnown reports whether the model recognises calls of fn, which a body would hide from it.
 func isKnown(fn *types.Func) bool {
 	_, hasEntry := known.Lookup(fn)
-	return hasEntry || known.IsCommandContext(fn) || known.AwaitsInterrupt(fn)
+	return hasEntry || known.IsCommandContext(fn) || known.AwaitsInterrupt(fn) || known.Derives(fn)
 }
 
 // callee declares a function, and returns its ID and signature.

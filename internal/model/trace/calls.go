@@ -175,9 +175,10 @@ func (b *builder) callSeen(c cursor, f *Frame, site ssa.CallInstruction, t targe
 		c.at.op.callee = t.fn
 		return []cursor{c}
 	case w == inert:
-		return []cursor{c}
+		return []cursor{{c.at, f.foreseen(c.facts, site, t.fn)}}
 	default:
-		return []cursor{b.emit(c, f, site, Call, receiver(site.Common()))}
+		c = b.emit(c, f, site, Call, receiver(site.Common()))
+		return []cursor{{c.at, f.foreseen(c.facts, site, t.fn)}}
 	}
 	if t.once != nil {
 		c = b.emit(c, f, site, Once, nil)

@@ -62,6 +62,9 @@ func (f *Frame) Within(ancestor *Frame) bool {
 	return false
 }
 
+// Schedule returns when a library calls the function of f.
+func (f *Frame) Schedule() known.Schedule { return f.program.Code.Schedule(f.Func) }
+
 // Returns matches the returns of f.
 func (f *Frame) Returns(op *Op) bool { return op.Kind == Return && op.Frame == f }
 

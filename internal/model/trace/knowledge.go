@@ -378,6 +378,24 @@ func (f *Frame) returning(fs facts, ret *ssa.Return) facts {
 	return after
 }
 
+// foreseen adds the results that are the same at every return of one of our functions, where a library calls it.
+// They tell whether the library's loop can end, which is not worth following the call for.
+func (f *Frame) foreseen(fs facts, site ssa.CallInstruction, callee *ssa.Function) facts {
+	call, returns := site.Value(), code.Returns(callee)
+	if call == nil || len(returns) == 0 || !code.IsForeign(f.Func) || code.IsForeign(callee) ||
+		f.program.Code.Summary(call.Common()).Effect != known.Opaque {
+		return fs
+	}
+	for i, result := range returns[0].Results {
+		first, ok := code.Number(result)
+		differs := func(ret *ssa.Return) bool { n, ok := code.Number(ret.Results[i]); return !ok || n != first }
+		if ok && !slices.ContainsFunc(returns, differs) {
+			fs = f.learn(fs, code.Result(call, i), value(first))
+		}
+	}
+	return fs
+}
+
 // received hands the results of callee to its call, if that is where they go.
 func (f *Frame) received(fs facts, callee *Frame) facts {
 	after := fs.without(func(x fact) bool { return x.frame == callee })
