@@ -23,7 +23,8 @@
 //	close(s.done) //lifecyclelint:ignore doubleclose only main calls Stop, once
 //
 // Also reported: an unknown rule or directive, stray spaces or capitals, a
-// START or STOP that does not resolve, and a directive of over 1024 bytes.
+// START or STOP that does not resolve, a START whose meaning is built in, a STOP
+// that is known only to wait, and a directive of over 1024 bytes.
 // An ignore that hides nothing is reported by the rule that it names.
 //
 // The analyzer stays silent in generated files. It offers no fix.

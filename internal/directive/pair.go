@@ -6,19 +6,32 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
 )
 
 // Receiver is the Result of a Pair that is stopped through the receiver of its Start.
-const Receiver = -1
+const Receiver = known.Receiver
 
 // A Pair says that a call of Start begins work that only the method Stop ends.
 type Pair struct {
 	// Start is a function or method as declared, never an instance of a generic one.
 	// It may belong to an interface, and to another package.
 	Start *types.Func
-	// Result is the index of the result of Start that has Stop, or Receiver.
+	// Result is the index of the result of Start that stands for the work, or Receiver.
 	Result int
 	Stop   string
+	// ByToken is set if Stop is a method of Start's receiver, which is given the result.
+	ByToken bool
+}
+
+// Summary returns the pair in the terms of the tables.
+func (p Pair) Summary() *known.Start {
+	start := &known.Start{Result: p.Result, Taught: true}
+	if !p.ByToken {
+		start.Stops = []string{p.Stop}
+	}
+	return start
 }
 
 // HasPair reports whether a file has a pair directive, from its comments alone.
@@ -61,6 +74,10 @@ func (s fileScope) resolve(startName, stop string) (Pair, error) {
 	if err != nil {
 		return Pair{}, err
 	}
+	summary, _ := known.Lookup(start)
+	if summary.Effect != known.Opaque && !summary.Effect.IsHarmless() {
+		return Pair{}, fmt.Errorf("the meaning of %s is built in, and a pair cannot change it", startName)
+	}
 	signature := start.Signature()
 	for i := range signature.Results().Len() {
 		if s.method(signature.Results().At(i).Type(), stop) != nil {
@@ -71,14 +88,31 @@ func (s fileScope) resolve(startName, stop string) (Pair, error) {
 	if receiver == nil {
 		return Pair{}, fmt.Errorf("no result of %s has a method %s", startName, stop)
 	}
-	if s.method(receiver.Type(), stop) == nil {
+	stopper := s.method(receiver.Type(), stop)
+	if stopper == nil {
 		return Pair{}, fmt.Errorf("neither a result of %s nor its receiver %s has a method %s",
 			startName, types.TypeString(receiver.Type(), (*types.Package).Name), stop)
 	}
 	if start.Name() == stop {
 		return Pair{}, fmt.Errorf("%s cannot be its own stop", startName)
 	}
+	if summary.Start != nil && summary.Start.AwaitedBy == stop {
+		return Pair{}, fmt.Errorf("%s stops nothing: it waits for what %s starts, which ends with its argument",
+			stop, startName)
+	}
+	if token := tokenOf(start, stopper); token >= 0 {
+		return Pair{Start: start, Result: token, Stop: stop, ByToken: true}, nil
+	}
 	return Pair{Start: start, Result: Receiver, Stop: stop}, nil
+}
+
+// tokenOf returns the index of the result of start that stop takes to know what to end, or -1.
+func tokenOf(start, stop *types.Func) int {
+	params := slices.Collect(stop.Signature().Params().Variables())
+	return slices.IndexFunc(slices.Collect(start.Signature().Results().Variables()), func(result *types.Var) bool {
+		isTaken := func(param *types.Var) bool { return types.Identical(param.Type(), result.Type()) }
+		return !known.IsError(result.Type()) && !known.IsContext(result.Type()) && slices.ContainsFunc(params, isTaken)
+	})
 }
 
 // function resolves Func, Type.Method, pkg.Func or pkg.Type.Method.

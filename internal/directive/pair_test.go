@@ -18,6 +18,19 @@ type Bus interface {
 	Subscribe(topic string) (Subscription, error)
 	Connect() error
 	Cancel()
+	Listen(topic string) (int, error)
+	Unlisten(id int, cause error)
+}
+
+type Factory interface {
+	Start(stop <-chan struct{})
+	WaitForCacheSync(stop <-chan struct{})
+	Shutdown()
+}
+
+type Latch interface {
+	Lock()
+	Unlock()
 }
 
 func Dial() (int, Bus, Subscription) { return 0, nil, nil }
@@ -97,6 +110,8 @@ func TestPairResolution(t *testing.T) {
 		{"", "bus.Dial Cancel", "x/v2.Dial 1 Cancel"},
 		{"", "bus.Bus.Subscribe Cancel", "(x/v2.Bus).Subscribe 0 Cancel"},
 		{"", "bus.Bus.Connect Cancel", "(x/v2.Bus).Connect -1 Cancel"},
+		{"", "bus.Bus.Listen Unlisten", "(x/v2.Bus).Listen 0 Unlisten"},
+		{"", "bus.Bus.Connect Unlisten", "(x/v2.Bus).Connect -1 Unlisten"},
 		{"mq", "mq.Dial Cancel", "x/v2.Dial 1 Cancel"},
 		{"_", "bus.Dial Cancel", "x/v2.Dial 1 Cancel"},
 		{".", "Bus.Connect Cancel", "(x/v2.Bus).Connect -1 Cancel"},
@@ -113,6 +128,11 @@ func TestPairResolution(t *testing.T) {
 		{"", "Outer.Run Close", "neither a result of Outer.Run nor its receiver *user.Pump has a method Close"},
 		{"", "bus.Private.Open close", "neither a result of bus.Private.Open nor its receiver bus.Private has a method close"},
 		{"", "Pump.Run Run", "Pump.Run cannot be its own stop"},
+		{"", "bus.Latch.Lock Unlock", "the meaning of bus.Latch.Lock is built in, and a pair cannot change it"},
+		{
+			"", "bus.Factory.Start Shutdown",
+			"Shutdown stops nothing: it waits for what bus.Factory.Start starts, which ends with its argument",
+		},
 	}
 	for _, test := range tests {
 		source := fmt.Sprintf("package user\nimport %s \"x/v2\"\n//lifecyclelint:pair %s\n", test.importName, test.args)

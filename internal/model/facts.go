@@ -55,7 +55,7 @@ func (r *Result) summaries(pairs []directive.Pair) func(*types.Func) known.Summa
 		}
 	}
 	for _, pair := range pairs {
-		taught[factKey(pair.Start)] = &known.Start{Result: pair.Result, Stops: []string{pair.Stop}}
+		taught[factKey(pair.Start)] = pair.Summary()
 	}
 	return func(fn *types.Func) known.Summary {
 		var abstract known.Summary

@@ -154,7 +154,7 @@ func (p *Package) lookup(fn *types.Func) known.Summary {
 	// A library that is itself being checked speaks through its source.
 	if recv := fn.Signature().Recv(); fn.Pkg() != p.Types || recv != nil && types.IsInterface(recv.Type()) {
 		if summary, ok := known.Lookup(fn); ok && p.standIns.Bodies[fn] == nil {
-			return summary
+			return p.overruled(fn, summary)
 		}
 	}
 	summary := p.imported(fn)
@@ -167,4 +167,14 @@ func (p *Package) lookup(fn *types.Func) known.Summary {
 		}
 	}
 	return summary
+}
+
+// overruled returns the entry of fn in the tables, with the start that a pair directive gives it instead.
+func (p *Package) overruled(fn *types.Func, entry known.Summary) known.Summary {
+	if fn.Pkg() != nil {
+		if start := p.imported(fn).Start; start != nil && start.Taught {
+			entry.Start = start
+		}
+	}
+	return entry
 }
