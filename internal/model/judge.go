@@ -129,6 +129,7 @@ func (m *Model) subjectOf(op *trace.Op) []ssa.Instruction {
 	for _, t := range []*trace.Thread{op.Thread, op.Child} {
 		if t != nil && t.Role == trace.Goroutine {
 			ops = append(ops, Filter(t.Ops, func(other *trace.Op) bool { return other.Kind == trace.Done || other.Kind == trace.Close })...)
+			ops = append(ops, t.Spawn) // it acts on the goroutine's group, if there is one
 		}
 	}
 	var subject []ssa.Instruction
