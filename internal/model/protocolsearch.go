@@ -192,7 +192,7 @@ func (p *protocol) makesOwner(entry *trace.Thread) bool {
 		if !p.m.isCallable(entry) && p.first.Thread.Root() == p.second.Thread.Root() {
 			return true
 		}
-		return anchor == nil || !isGiven(anchor) && !(anchor.IsDetached() && IsCalledAgain(entry))
+		return anchor != nil && !isGiven(anchor) && !(anchor.IsDetached() && IsCalledAgain(entry))
 	}
 	return false
 }
