@@ -66,7 +66,11 @@ func judge(m *model.Model, r *repeat) verdict.Verdict {
 	case first.Thread != second.Thread:
 		return r.finding(m, closedInSight, m.ThreadName(first.Thread)+" can close it too", m.Started(first.Thread), m.Started(second.Thread))
 	case (trace.Path{From: first, Keep: first.Object}).Reaches(second) && first == second:
-		return r.finding(m, closedInSight, "the loop can come round to it again", m.Reached(second, "this call closes it again"))
+		again := m.Reached(second, "this call closes it again")
+		if !again.Pos.IsValid() {
+			again = m.Step(second, "the loop goes on after this")
+		}
+		return r.finding(m, closedInSight, "the loop can come round to it again", again)
 	case (trace.Path{From: first, Keep: first.Object}).Reaches(second):
 		return r.finding(m, closedInSight, "it is already closed on one path to here", m.Reached(first, "this call closes it"), m.Reached(second, "this call closes it again"))
 	case second.Thread.Role == trace.Callback:

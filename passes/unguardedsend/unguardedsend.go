@@ -109,7 +109,7 @@ func dependsOn(m *model.Model, s *model.Stranding) model.Evidence {
 		return model.Evidence{}
 	}
 	if s.Capacity.N > 1 || !s.Capacity.IsConstant() && send.Object.Maker() == nil {
-		return model.Evidence{Reason: needsFullBuffer}
+		return model.Evidence{Reason: needsFullBuffer, At: send}
 	}
 	startsReaders := model.All(s.Readers, func(reader *trace.Op) bool { return reader.Thread.Within(send.Thread) })
 	readersDie := model.All(s.Exits, func(exit model.ReaderExit) bool { return model.DiesSilently(exit.Branch) })
