@@ -17,7 +17,13 @@ import (
 
 func (m *Model) attachAssumed(w *Work) bool {
 	signal := First(w.Site.Common().Args, func(arg ssa.Value) bool { return code.IsSignal(arg.Type()) })
-	return m.attachSignal(w, w.frame.Resolve(signal), maxLineage) && (len(w.Handles) > 0 || w.Unsignalled != nil)
+	if !m.attachSignal(w, w.frame.Resolve(signal), maxLineage) {
+		return false
+	}
+	// A call that is waited for, and tells how it went, may be the whole run. No end was ever planned for Background.
+	results := w.Site.Common().Signature().Results()
+	mayBeWholeRun := w.Site.Value() != nil && results.Len() > 0 && known.IsError(results.At(results.Len()-1).Type())
+	return len(w.Handles) > 0 || w.Unsignalled != nil && !(mayBeWholeRun && w.Unsignalled.Effect() == known.Background)
 }
 
 func (m *Model) attachGoroutine(w *Work) bool {
