@@ -174,8 +174,13 @@ func DiesSilently(branch *trace.Op) bool {
 		return false
 	}
 	tells := trace.OfKind(trace.Call, trace.Store, trace.Put, trace.Delete, trace.Send, trace.Close, trace.Cancel, trace.Done, trace.Spawn, trace.Hidden)
-	return branch.Thread.Group == nil && !(trace.Path{From: branch}).Meets(tells)
+	return branch.Thread.Group == nil && !(trace.Path{From: branch}).Meets(func(op *trace.Op) bool {
+		return tells(op) && !isTally(op)
+	})
 }
+
+// isTally reports whether op adds one to a count, which tells another thread nothing of what has happened.
+func isTally(op *trace.Op) bool { return op.Kind == trace.Store && counted(op, 0) == 1 }
 
 // releases reports whether a reader leaves on another case of the send's select, or goes on from branch to fire one.
 func (m *Model) releases(branch, send *trace.Op) bool {

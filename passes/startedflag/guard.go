@@ -91,9 +91,18 @@ func (g guard) guardsStart() bool {
 	return !known.SignalWords.In(name) && (g.refuses() || known.StartWords.In(g.method().Name()))
 }
 
-// refuses reports whether the other side of the guard returns an error at once.
+// refusal returns the one return to which the other side of the guard leads, or nil.
+func (g guard) refusal() *trace.Op {
+	returns := g.open.Frame.Returns
+	if all := (trace.Path{From: g.open.Opposite(), Avoid: returns}).All(returns); len(all) == 1 {
+		return all[0]
+	}
+	return nil
+}
+
+// refuses reports whether the other side of the guard returns an error.
 func (g guard) refuses() bool {
-	leave := (trace.Path{From: g.open.Opposite(), Avoid: trace.OfKind(trace.Branch)}).To(trace.OfKind(trace.Return))
+	leave := g.refusal()
 	if leave == nil {
 		return false
 	}
@@ -133,7 +142,8 @@ func (g guard) isLifecycle(m *model.Model) bool {
 }
 
 func (g guard) leavesAtOnce() bool {
-	return (trace.Path{From: g.open.Opposite(), Avoid: trace.OfKind(trace.Branch, trace.Call)}).Meets(trace.OfKind(trace.Return))
+	leave := g.refusal()
+	return leave != nil && !(trace.Path{From: g.open.Opposite(), Avoid: leave.Is}).Meets(trace.OfKind(trace.Call))
 }
 
 // subject returns the user's words for the flag, or for the state that the guard looks for.

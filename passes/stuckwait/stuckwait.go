@@ -5,7 +5,10 @@ import (
 	_ "embed"
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 	"github.com/lifecyclelint/lifecyclelint/internal/rule"
 	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
@@ -97,9 +100,11 @@ func skippedReply(m *model.Model, reply *trace.Op, answers trace.Match) *trace.O
 		return nil
 	}
 	// The message may be kept, to be answered later.
-	mayAnswer := model.Either(answers, trace.OfKind(trace.Store, trace.Put, trace.Spawn, trace.Send))
+	keeps := func(op *trace.Op) bool { return op.Kind == trace.Store && !code.IsFlag(op.Object.Type()) }
+	mayAnswer := model.Either(answers, keeps, trace.OfKind(trace.Put, trace.Spawn, trace.Send))
 	for _, cond := range reply.Conditions() {
-		if isUnforeseen(m, cond) && cond.AlwaysAfter(message.Is) && (trace.Path{From: cond.Opposite(), Avoid: mayAnswer}).Reaches(message.Choice()) {
+		if isUnforeseen(m, cond, message) && cond.AlwaysAfter(message.Is) &&
+			(trace.Path{From: cond.Opposite(), Avoid: mayAnswer}).Reaches(message.Choice()) {
 			return cond.Opposite()
 		}
 	}
@@ -107,16 +112,22 @@ func skippedReply(m *model.Model, reply *trace.Op, answers trace.Match) *trace.O
 }
 
 // isUnforeseen reports whether a branch tests for an error, or for a key that is missing and is left so.
-func isUnforeseen(m *model.Model, cond *trace.Op) bool {
+func isUnforeseen(m *model.Model, cond, message *trace.Op) bool {
 	if cond.Kind != trace.Branch || cond.Opposite() == nil {
 		return false
 	}
 	if cond.Cond.Subject().Collection() == nil || cond.Cond.IsZero() {
 		return cond.DependsOn(trace.Failure) && m.IsFeasible(cond)
 	}
-	// Anything but going straight on may park the request until the key comes.
+	// Anything but logging and counting may park the request until the key comes.
+	mayPark := func(instr ssa.Instruction) bool {
+		store, isStore := instr.(*ssa.Store)
+		return instr != message.Instr && m.HasEffect(instr) && !(isStore && code.IsFlag(store.Val.Type()))
+	}
 	missing := cond.Opposite().Target()
-	return missing.Dominates(cond.Instr.Block()) || len(missing.Instrs) == 1 && len(missing.Succs) == 1 && missing.Succs[0].Dominates(cond.Instr.Block())
+	first := missing.Instrs[0]
+	return missing.Dominates(cond.Instr.Block()) ||
+		!slices.ContainsFunc(append(model.Reachable(first, []ssa.Instruction{message.Instr}), first), mayPark)
 }
 
 // rate makes a finding a hang if a caller is stuck, or else a leak of the goroutine that is.

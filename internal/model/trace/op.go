@@ -85,6 +85,11 @@ var IsWrite = OfKind(Store, Put, Delete)
 // Hides reports whether op is a call that was not followed, and in which something may happen to the program's Focus.
 func (op *Op) Hides() bool { return op.Kind == Hidden && op.Frame.program.bearsOnFocus(op.callee) }
 
+// HidesOneOf reports whether op is a call that was not followed, and that can lead to one of the instructions.
+func (op *Op) HidesOneOf(instrs []ssa.Instruction) bool {
+	return op.Kind == Hidden && op.Frame.program.Flow.Runs(op.callee, instrs)
+}
+
 // IsForeign reports whether op is written in another package.
 func (op *Op) IsForeign() bool { return code.IsForeign(op.Frame.Func) }
 
