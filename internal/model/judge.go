@@ -114,7 +114,7 @@ func (m *Model) judgeOne(op *trace.Op, judge func(*trace.Op) verdict.Verdict) ve
 	case !v.IsFinding():
 	case m.forTests && m.leavesTests(op):
 		v = m.Spare(inProduction, op)
-	case op.IsForeign() && op.Object != nil && m.isForeign(op.Object) && !m.hasTwoPlaces(v) && !m.isOursToRead(op):
+	case m.IsLibrarys(op) && !m.hasTwoPlaces(v) && !m.isOursToRead(op):
 		v = m.Spare(libraryOwn, op)
 	}
 	if !v.Pos.IsValid() && (v.IsFinding() || m.explained != nil) {
@@ -145,6 +145,11 @@ func (m *Model) leavesTests(op *trace.Op) bool {
 		return !m.InTestFile(instr.Parent().Pos()) && !code.IsForeign(instr.Parent()) &&
 			!slices.ContainsFunc(m.indexed().byInstr[instr], func(other *trace.Op) bool { return other.Thread.Root() == op.Thread.Root() })
 	})
+}
+
+// IsLibrarys reports whether another package does op to something of its own, rather than to what we give it.
+func (m *Model) IsLibrarys(op *trace.Op) bool {
+	return op.IsForeign() && op.Object != nil && m.isForeign(op.Object)
 }
 
 // isForeign reports whether o is made, or kept in private, by another package.

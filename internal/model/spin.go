@@ -14,7 +14,7 @@ import (
 // recv is attempted again and again, with no wait between and nothing that changes the outcome.
 func (m *Model) Spins(recv *trace.Op) bool {
 	loops := recv.Loops()
-	if len(loops) == 0 || isSwitchedOff(recv) {
+	if len(loops) == 0 || m.isSwitchedOff(recv) {
 		return false
 	}
 	if isPassingLook := !recv.Blocks() && (!m.IsSignal(recv.Object) || loops[0].Frame != recv.Frame); isPassingLook {
@@ -76,9 +76,9 @@ func (m *Model) Source(ch *trace.Object) *trace.Object {
 }
 
 // isSwitchedOff reports whether recv's channel is a variable that gets replaced: by the loop, as with nil, or by its closer.
-func isSwitchedOff(recv *trace.Op) bool {
+func (m *Model) isSwitchedOff(recv *trace.Op) bool {
 	isReplaced := slices.ContainsFunc(recv.Object.Writes().Later, func(write code.Write) bool {
-		return slices.ContainsFunc(recv.Object.Origins().Closers(), func(closer ssa.Instruction) bool { return closer.Parent() == write.Instr.Parent() })
+		return m.Flow.Runs(write.Instr.Parent(), recv.Object.Origins().Closers())
 	})
 	if isReplaced && recv.Object.Field != nil || recv.Thread.Has(trace.Does(trace.Store, recv.Object)) && recv.Object.Field != nil {
 		return true

@@ -37,7 +37,7 @@ func acrossCalls(m *model.Model, r *repeat) verdict.Verdict {
 	}
 	callsTwice := len(model.Filter(r.Calls, func(call *trace.Thread) bool { return call == entry })) > 1
 	switch {
-	case m.InTestFile(second.Pos()) || second.IsForeign() && !callsTwice:
+	case m.InTestFile(second.Pos()) || m.IsLibrarys(second) && !callsTwice:
 		return m.Spare(leftToCallers, nil)
 	case !isOneMethod && !callsTwice && (inBackground(first) || inBackground(second)):
 		return ownClose(m, r)

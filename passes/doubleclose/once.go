@@ -6,19 +6,29 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 // besideOnce reports a stop function that keeps a Once for its work, and so expects more calls, but closes outside it.
 func besideOnce(m *model.Model, closing *trace.Op) verdict.Verdict {
-	f := closing.Frame
+	var v verdict.Verdict
+	for f := range closing.Sites() {
+		v = verdict.Gravest(v, besideOnceOf(m, f, closing))
+	}
+	return v
+}
+
+// besideOnceOf is besideOnce for one of the functions that the close is in.
+func besideOnceOf(m *model.Model, f *trace.Frame, closing *trace.Op) verdict.Verdict {
 	outlivesCall := func(o *trace.Object) bool {
 		home, _ := o.Definition()
 		return o.Field != nil && o.Root() == f.Receiver() || f.Func.Parent() != nil && home != f && home.Func == f.Func.Parent()
 	}
 	isHook := closing.InHook() || closing.Thread.IsCallback() && closing.Thread.Frame == f
-	if isStop := m.IsStop(f.Func) || f.Func.Parent() != nil && isHook; !isStop || closing.IsForeign() || closing.Once() != nil {
+	isStop := m.IsStop(f.Func) || f.Func.Parent() != nil && isHook
+	if !isStop || code.IsForeign(f.Func) || closing.Once() != nil {
 		return verdict.Verdict{}
 	}
 	// A Once that other methods use too may only stand for work that any of them does first.

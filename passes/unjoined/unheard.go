@@ -22,8 +22,8 @@ var (
 func unheard(m *model.Model, spawn *trace.Op) verdict.Verdict {
 	t := spawn.Child
 	announcement := t.Find(func(op *trace.Op) bool {
-		isLast := op.Kind == trace.Done || op.Kind == trace.Close && op.Deferred() && code.IsSignal(op.Object.Type()) && op.Object.Field != nil
-		return isLast && (op.Frame == t.Frame || op.Kind == trace.Done) && !op.Repeats()
+		closes := op.Kind == trace.Close && code.IsSignal(op.Object.Type()) && op.Object.Field != nil
+		return (op.Kind == trace.Done || closes && op.DeferredIn(t.Frame)) && !op.Repeats()
 	})
 	if t.Group != nil && spawn.Summary().Effect == known.Go && known.Is(t.Group.Type(), "sync", "WaitGroup") {
 		announcement = spawn

@@ -46,13 +46,14 @@ func check(m *model.Model) []verdict.Verdict {
 func (w worker) leftByStarter(m *model.Model) verdict.Verdict {
 	spawn := w.thread.Spawn
 	endsStarter := func(op *trace.Op) bool {
-		isInStarter := op.Frame.Thread == spawn.Thread && spawn.Frame.Within(op.Frame)
-		return isInStarter && (w.interrupts(op) || m.AwaitsCancellation(op, op.Frame) && w.isToldToEnd(m, op))
+		starter := starterAt(op, spawn)
+		return starter != nil && (w.interrupts(op) || m.AwaitsCancellation(op, starter) && w.isToldToEnd(m, op))
 	}
 	var v verdict.Verdict
 	for _, wait := range (trace.Path{From: spawn}).All(endsStarter) {
 		waitsAgain := func(op *trace.Op) bool { return op.Kind == trace.Select && op.Blocks() }
-		ret := (trace.Path{From: wait, Avoid: waitsAgain}).To(wait.Frame.Returns)
+		starter := starterAt(wait, spawn)
+		ret := (trace.Path{From: wait, Avoid: waitsAgain}).To(starter.Returns)
 		switch {
 		case ret == nil || w.isJoinedAround(m, wait) || w.announcesEnd(m, spawn.Thread):
 			v = m.Spare(isJoined, wait)
@@ -60,14 +61,27 @@ func (w worker) leftByStarter(m *model.Model) verdict.Verdict {
 		case spawn.Thread.Role == trace.Goroutine && !(worker{thread: spawn.Thread, notice: wait}).announcesEnd(m, nil):
 			return m.Spare(nobodyWaits, wait)
 		}
-		who := model.FuncName(wait.Frame.Func)
+		who := model.FuncName(starter.Func)
 		v = w.finding(m, who, wait, m.Step(wait, "this ends when the goroutine begins to wind down"), m.Step(ret, who+" returns here without waiting for the goroutine"))
-		if wait.Kind == trace.Recv && v.IsFinding() {
+		if wait.Kind == trace.Recv && wait.Frame == starter && v.IsFinding() {
 			v.Fix = w.fixStarter(m, wait)
 		}
 		return v
 	}
 	return v
+}
+
+// starterAt returns the call that makes both spawn and op, or nil. A bare receive may be in a helper of it.
+func starterAt(op, spawn *trace.Op) *trace.Frame {
+	for f := range op.Sites() {
+		if f.Thread == spawn.Thread && spawn.Frame.Within(f) {
+			return f
+		}
+		if op.Kind != trace.Recv || op.Select != nil {
+			break
+		}
+	}
+	return nil
 }
 
 // isToldToEnd reports whether the signal that ends the starter ends the worker too, itself or through the starter.

@@ -263,6 +263,16 @@ func (op *Op) Deferred() bool {
 	return false
 }
 
+// DeferredIn reports whether op runs as part of a call that the function of f has deferred.
+func (op *Op) DeferredIn(f *Frame) bool {
+	for frame, instr := range op.Sites() {
+		if _, ok := instr.(*ssa.Defer); ok && frame == f {
+			return true
+		}
+	}
+	return false
+}
+
 // InHook reports whether op is reached through a function that is kept in a field, and so is one of several that may be there.
 func (op *Op) InHook() bool {
 	for f := range op.Sites() {
