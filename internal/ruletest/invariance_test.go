@@ -3,6 +3,8 @@ package ruletest
 import (
 	"flag"
 	"fmt"
+	"go/types"
+	"hash/crc32"
 	"maps"
 	"math/rand/v2"
 	"path"
@@ -11,82 +13,119 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/tools/txtar"
-
+	"github.com/lifecyclelint/lifecyclelint/internal/outcome"
 	"github.com/lifecyclelint/lifecyclelint/internal/testtree"
 	"github.com/lifecyclelint/lifecyclelint/passes"
 )
 
 var seed = flag.Uint64("seed", 1, "the seed of the rewrites in TestInvariance")
 
-// TestInvariance checks that a case keeps its findings when its names, the order
-// of its declarations and its division into files all change.
-func TestInvariance(t *testing.T) {
-	meaningful, random := knownWords(t), rand.New(rand.NewPCG(*seed, 0))
-	cases := allCases(t)
-	names := slices.Sorted(maps.Keys(cases))
+// original is the folder of the cases as they are written.
+const original = "original"
 
-	// Both versions go into one module, so that one load serves them.
-	const root = "versions"
-	dir := testtree.New(t, module)
-	original, rewritten := filepath.Join(dir, root, "original"), filepath.Join(dir, root, "rewritten")
-	written := map[string]source{}
-	write := func(folder string, files []source) {
-		for _, file := range files {
-			written[filepath.Join(folder, file.name)] = file
-			testtree.Write(t, filepath.Join(folder, file.name), file.text())
-		}
-	}
-	for _, name := range names {
-		write(filepath.Join(original, name), cases[name])
-		write(filepath.Join(rewritten, name), split(t, random, reorder(t, random, rename(t, random, cases[name], meaningful))))
-	}
-
-	for _, strict := range []bool{false, true} {
-		found := map[string][]string{} // by folder
-		for _, finding := range findingsBelow(t, dir, root, passes.Config{Strict: strict}) {
-			at := finding.Start
-			folder := filepath.Dir(at.Filename)
-			found[folder] = append(found[folder], finding.Rule+" at "+written[at.Filename].lines[at.Line-1].origin)
-			slices.Sort(found[folder])
-		}
-		if len(found) == 0 {
-			t.Fatal("no case has a finding")
-		}
-		for _, name := range names {
-			folder := filepath.Join(rewritten, name)
-			if got, want := found[folder], found[filepath.Join(original, name)]; !slices.Equal(got, want) {
-				t.Errorf("%s with -seed %d (strict: %t): got %q, want %q, in\n%s", name, *seed, strict, got, want, textsIn(written, folder))
-			}
-		}
-	}
+// A rewrite changes how a case is written, and not what it does.
+type rewrite struct {
+	name string
+	// keepsStrict is set if the strict findings must stay the same too.
+	keepsStrict bool
+	// showsTies is set if the cases that are listed under ties must change.
+	showsTies bool
+	// apply is given the import path that the case will have.
+	apply func(r *rand.Rand, files []typed, importPath string) []source
 }
 
-// allCases returns the files of the cases of every rule, by RULE/CASE.
-func allCases(t *testing.T) map[string][]source {
+func rewrites(t *testing.T) []rewrite {
 	t.Helper()
-	t.Chdir(filepath.Join("..", "..", "passes"))
-	archives, err := filepath.Glob(filepath.Join("*", "testdata", "cases", "*.txtar"))
-	if err != nil {
-		t.Fatal(err)
+	words := knownWords(t)
+	hasWord := func(obj types.Object) bool { return words.In(obj.Name()) || isContract(obj) }
+	return []rewrite{
+		{name: "shuffled", keepsStrict: true, apply: func(r *rand.Rand, files []typed, _ string) []source {
+			return split(t, r, reorder(t, r, rename(r, files, hasWord)))
+		}},
+		{name: "nameless", showsTies: true, apply: func(r *rand.Rand, files []typed, _ string) []source {
+			return rename(r, files, isContract)
+		}},
+		{name: "cluttered", apply: func(r *rand.Rand, files []typed, _ string) []source { return clutter(r, files) }},
+		{name: "helpers", apply: func(_ *rand.Rand, files []typed, _ string) []source { return extract(files, "") }},
+		{name: "imported", apply: func(_ *rand.Rand, files []typed, importPath string) []source {
+			return extract(files, importPath+"/moved")
+		}},
 	}
-	cases := map[string][]source{}
-	for _, archive := range archives {
-		rule, _, _ := strings.Cut(filepath.ToSlash(archive), "/")
-		for _, file := range txtar.Parse([]byte(testtree.Read(t, archive))).Files {
-			name := path.Join(rule, path.Dir(file.Name))
-			cases[name] = append(cases[name], newSource(path.Base(file.Name), string(file.Data)))
-		}
-	}
-	return cases
 }
 
-func textsIn(written map[string]source, folder string) string {
-	var texts strings.Builder
-	for _, filename := range slices.Sorted(maps.Keys(written)) {
-		if file := written[filename]; filepath.Dir(filename) == folder {
-			fmt.Fprintf(&texts, "-- %s --\n%s", file.name, file.text())
+// TestInvariance checks that each case keeps its findings, on the same statements, through each rewrite.
+func TestInvariance(t *testing.T) {
+	dir := testtree.New(t, module)
+	cases := allCases(t, original)
+	writeCases(t, filepath.Join(dir, original), cases)
+	files := map[string]typed{}
+	before := analyse(t, dir, original, append(rules(t, passes.Config{Strict: true}), keepTypes(files))).Findings
+	if len(before) == 0 {
+		t.Fatal("no case has a finding")
+	}
+
+	for _, rw := range rewrites(t) {
+		t.Run(rw.name, func(t *testing.T) {
+			rewritten := map[string][]source{}
+			for name, sources := range cases {
+				rewritten[name] = rw.applyTo(name, withTypes(sources, filepath.Join(dir, original, name), files))
+			}
+			writeCases(t, filepath.Join(dir, rw.name), rewritten)
+			after := analyse(t, dir, rw.name, rules(t, passes.Config{Strict: true})).Findings
+			for _, name := range slices.Sorted(maps.Keys(cases)) {
+				want := rw.origins(within(filepath.Join(dir, original, name), before), cases[name])
+				got := rw.origins(within(filepath.Join(dir, rw.name, name), after), rewritten[name])
+				switch isSame, isTie := slices.Equal(got, want), rw.showsTies && tieOf(name) != ""; {
+				case isSame && isTie:
+					t.Errorf("%s no longer shows that %s: take it off the list", name, tieOf(name))
+				case !isSame && !isTie:
+					t.Errorf("%s with -seed %d: got %q, want %q, in\n%s",
+						name, *seed, got, want, archive(rewritten[name]))
+				}
+			}
+		})
+	}
+}
+
+func withTypes(sources []source, folder string, byPath map[string]typed) []typed {
+	files := make([]typed, len(sources))
+	for i, s := range sources {
+		files[i] = byPath[filepath.Join(folder, s.name)]
+		files[i].source = s
+	}
+	return files
+}
+
+// applyTo rewrites one case. Each has random numbers of its own, so that a new case changes no other.
+func (rw rewrite) applyTo(name string, files []typed) []source {
+	r := rand.New(rand.NewPCG(*seed, uint64(crc32.ChecksumIEEE([]byte(name)))))
+	rewritten := rw.apply(r, files, path.Join("cases", rw.name, name))
+	for _, s := range rewritten {
+		s.replace(`"cases/`+original+"/", `"cases/`+rw.name+"/")
+	}
+	return rewritten
+}
+
+// origins returns the rule of each finding that must stay, and the line of the case that it comes from.
+func (rw rewrite) origins(findings []outcome.Finding, files []source) []string {
+	var origins []string
+	for _, finding := range findings {
+		file := files[slices.IndexFunc(files, func(s source) bool { return s.name == finding.Start.Filename })]
+		origin := finding.Rule + " at " + file.lines[finding.Start.Line-1].origin
+		if !finding.StrictOnly {
+			origins = append(origins, origin)
+		} else if rw.keepsStrict {
+			origins = append(origins, "strict "+origin)
 		}
 	}
-	return texts.String()
+	slices.Sort(origins)
+	return origins
+}
+
+func archive(files []source) string {
+	var text strings.Builder
+	for _, file := range files {
+		fmt.Fprintf(&text, "-- %s --\n%s", file.name, file.text())
+	}
+	return text.String()
 }

@@ -1,40 +1,39 @@
 // Package ruletest runs the rules over the cases of one of them.
 //
 // The cases are the txtar archives in testdata/cases beside the test, with one
-// package for each case. They are loaded together, into the module in
-// testdata/module.txtar, whose libraries they may import. A line that the rule
-// must report ends in one of these comments, with a pattern for the message:
+// folder for each case: a package, and perhaps others below it. They are loaded
+// together, into the module in testdata/module.txtar, whose libraries they may
+// import. A line that the rule must report ends in one of these comments, with
+// a pattern for the message:
 //
 //	// want "errCh"
 //	// want strict "errCh"
 //
 // The second is for a finding that only -strict shows. Any other finding fails
-// the case, except a strict one from another rule.
+// the case, except a strict one from another rule. A line on which the rule is
+// silent may name the reason that -why must give, so that it is not safe by luck:
+//
+//	// why under-once
 package ruletest
 
 import (
-	_ "embed"
 	"fmt"
 	"maps"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"golang.org/x/tools/txtar"
-
-	"github.com/lifecyclelint/lifecyclelint/internal/driver"
 	"github.com/lifecyclelint/lifecyclelint/internal/outcome"
 	"github.com/lifecyclelint/lifecyclelint/internal/testtree"
 	"github.com/lifecyclelint/lifecyclelint/passes"
 )
 
-//go:embed testdata/module.txtar
-var module string
-
-var wantComment = regexp.MustCompile(`// want (strict )?"(.+)"$`)
+var (
+	wantComment = regexp.MustCompile(`// want (strict )?"(.+)"$`)
+	whyComment  = regexp.MustCompile(`// why ([a-z-]+)$`)
+)
 
 // A want is a finding that a case asks for.
 type want struct {
@@ -48,94 +47,73 @@ type want struct {
 func Run(t *testing.T, rule string) {
 	t.Helper()
 	dir := testtree.New(t, module)
-	cases := unpack(t, filepath.Join(dir, rule))
-	byDefault := analyse(t, dir, rule, passes.Config{})
-	underStrict := analyse(t, dir, rule, passes.Config{Strict: true, Rules: []string{rule}})
+	cases := readCases(t, filepath.Join("testdata", "cases"))
+	writeCases(t, filepath.Join(dir, rule), cases)
+
+	var verdicts recorder
+	byDefault := analyse(t, dir, rule, rules(t, passes.Config{})).Findings
+	own := verdicts.watch(rules(t, passes.Config{Strict: true, Rules: []string{rule}}))
+	underStrict := analyse(t, dir, rule, own).Findings
 	for _, name := range slices.Sorted(maps.Keys(cases)) {
 		t.Run(name, func(t *testing.T) {
-			defaults := slices.DeleteFunc(slices.Clone(cases[name]), func(w want) bool { return w.strict })
-			for _, problem := range compare(rule, defaults, byDefault[name]) {
+			folder := filepath.Join(dir, rule, name)
+			wants := wantsIn(t, cases[name])
+			defaults := slices.DeleteFunc(slices.Clone(wants), func(w want) bool { return w.strict })
+			for _, problem := range compare(rule, defaults, within(folder, byDefault)) {
 				t.Error(problem)
 			}
-			for _, problem := range compare(rule, cases[name], underStrict[name]) {
+			for _, problem := range compare(rule, wants, within(folder, underStrict)) {
 				t.Error("with -strict:", problem)
 			}
+			checkReasons(t, folder, cases[name], &verdicts)
 		})
 	}
 }
 
-// unpack writes the cases under dir, and returns what each of them wants.
-func unpack(t *testing.T, dir string) map[string][]want {
-	t.Helper()
-	archives, err := filepath.Glob(filepath.Join("testdata", "cases", "*.txtar"))
-	if err != nil || len(archives) == 0 {
-		t.Fatalf("no archives in testdata/cases (error: %v)", err)
-	}
-	cases := map[string][]want{}
-	written := map[string]bool{}
-	for _, archive := range archives {
-		for _, file := range txtar.Parse([]byte(testtree.Read(t, archive))).Files {
-			if written[file.Name] {
-				t.Fatalf("%s: another case has a file named %s", archive, file.Name)
-			}
-			written[file.Name] = true
-			testtree.Write(t, filepath.Join(dir, file.Name), string(file.Data))
-			name := path.Dir(file.Name)
-			cases[name] = append(cases[name], wantsIn(t, file)...)
-		}
-	}
-	return cases
-}
-
-func wantsIn(t *testing.T, file txtar.File) []want {
+func wantsIn(t *testing.T, files []source) []want {
 	t.Helper()
 	var wants []want
-	for i, line := range strings.Split(string(file.Data), "\n") {
-		match := wantComment.FindStringSubmatch(strings.TrimSpace(line))
-		if match == nil {
-			continue
+	for _, file := range files {
+		for i, l := range file.lines {
+			match := wantComment.FindStringSubmatch(strings.TrimSpace(l.text))
+			if match == nil {
+				continue
+			}
+			message, err := regexp.Compile(match[2])
+			if err != nil {
+				t.Fatalf("%s: %v", l.origin, err)
+			}
+			wants = append(wants, want{file: file.name, line: i + 1, strict: match[1] != "", message: message})
 		}
-		message, err := regexp.Compile(match[2])
-		if err != nil {
-			t.Fatalf("%s:%d: %v", file.Name, i+1, err)
-		}
-		wants = append(wants, want{file: path.Base(file.Name), line: i + 1, strict: match[1] != "", message: message})
 	}
 	return wants
 }
 
-// analyse returns the findings in the cases of rule, by case.
-func analyse(t *testing.T, dir, rule string, config passes.Config) map[string][]outcome.Finding {
+func checkReasons(t *testing.T, folder string, files []source, verdicts *recorder) {
 	t.Helper()
-	byCase := map[string][]outcome.Finding{}
-	for _, finding := range findingsBelow(t, dir, rule, config) {
-		name := filepath.Base(filepath.Dir(finding.Start.Filename))
-		byCase[name] = append(byCase[name], finding)
+	for _, file := range files {
+		for i, l := range file.lines {
+			match := whyComment.FindStringSubmatch(strings.TrimSpace(l.text))
+			if match == nil {
+				continue
+			}
+			if got := verdicts.reasonsAt(filepath.Join(folder, file.name), i+1); !slices.Contains(got, match[1]) {
+				t.Errorf("%s: the reasons are %q, want %s", l.origin, got, match[1])
+			}
+		}
 	}
-	return byCase
 }
 
-// findingsBelow returns the findings below one folder of the module in dir.
-func findingsBelow(t *testing.T, dir, folder string, config passes.Config) []outcome.Finding {
-	t.Helper()
-	analyzers, err := passes.New(config)
-	if err != nil {
-		t.Fatal(err)
+// within returns the findings below folder, with their files named relative to it.
+func within(folder string, findings []outcome.Finding) []outcome.Finding {
+	var inside []outcome.Finding
+	for _, finding := range findings {
+		if name, ok := strings.CutPrefix(finding.Start.Filename, folder+string(filepath.Separator)); ok {
+			finding.Start.Filename = filepath.ToSlash(name)
+			inside = append(inside, finding)
+		}
 	}
-	result, err := driver.Run(t.Context(), driver.Config{
-		Dir:       dir,
-		Patterns:  []string{"./" + folder + "/..."},
-		Tests:     true,
-		Analyzers: analyzers,
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	// A case that was not analysed would pass as safe.
-	if len(result.Failures) > 0 || len(result.Skips) > 0 {
-		t.Fatalf("failed: %+v\nskipped: %+v", result.Failures, result.Skips)
-	}
-	return result.Findings
+	return inside
 }
 
 // compare describes each finding that is not wanted, and each want that is not met.
@@ -143,7 +121,7 @@ func compare(rule string, wants []want, findings []outcome.Finding) []string {
 	var problems []string
 	unmet := slices.Clone(wants)
 	for _, finding := range findings {
-		file, line := filepath.Base(finding.Start.Filename), finding.Start.Line
+		file, line := finding.Start.Filename, finding.Start.Line
 		i := slices.IndexFunc(unmet, func(w want) bool {
 			return finding.Rule == rule && w.file == file && w.line == line && w.message.MatchString(finding.Message)
 		})

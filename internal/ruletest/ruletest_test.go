@@ -11,7 +11,7 @@ import (
 func TestCompare(t *testing.T) {
 	wants := []want{{file: "case.go", line: 7, message: regexp.MustCompile("errs")}}
 	finding := func(rule string, line int, message string) outcome.Finding {
-		start := token.Position{Filename: "some/case.go", Line: line}
+		start := token.Position{Filename: "case.go", Line: line}
 		return outcome.Finding{Span: outcome.Span{Start: start}, Rule: rule, Message: message}
 	}
 	right := finding("doubleclose", 7, "close of errs")
