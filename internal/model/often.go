@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -283,7 +284,8 @@ func (m *Model) rate(v verdict.Verdict, f frequency, isUnintended bool) verdict.
 		if v.Reason.Name == "" || !isUnintended {
 			v.Reason = f.why.Reason
 		}
-		v.Steps = append(slices.Clip(v.Steps), m.Step(f.why.At, m.describe(f.why)))
+		// A closure or a method value is made at no position.
+		v.Steps = append(slices.Clip(v.Steps), verdict.Step{Pos: cmp.Or(m.At(f.why.At), v.Pos), Text: m.describe(f.why)})
 		return v
 	case f.Often == Once || !isUnintended:
 		v.Reason = inLoop

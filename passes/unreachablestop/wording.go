@@ -28,6 +28,7 @@ func (s started) describe(m *model.Model) verdict.Verdict {
 		v = s.skipped(m)
 	case model.Kept:
 		v.Message = fmt.Sprintf("%s leaks: it is kept in %s and never stopped", what, s.Field.Name())
+		v.Steps = []verdict.Step{{Pos: s.Field.Pos(), Text: "nothing stops what is in " + s.Field.Name()}}
 		v.Advice = "give its owner a way to " + stop
 		if s.End != nil {
 			v.Advice, v.Fix = stop+" in "+s.End.Name(), s.fixKept(m)
