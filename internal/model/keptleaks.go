@@ -189,7 +189,9 @@ func replacesKnowingly(write *trace.Op, field *types.Var) bool {
 		return op.DependsOn(trace.History|trace.Ending) || len(op.Cond.Asks()) > 0 ||
 			findsEntry(op.Opposite(), field) ||
 			slices.ContainsFunc(op.Cond.Reads(), func(read *trace.Object) bool {
-				return read.Field != field && isGiven(read)
+				writes := read.Writes()
+				isSetting := read.Field == nil && (len(writes.Instrs()) == 0 || writes.OnlyInitializer() != nil)
+				return read.Field != field && isGiven(read) && !isSetting
 			})
 	}
 	return write != nil && len(write.Loops()) == 0 && write.Thread.Has(func(op *trace.Op) bool {
