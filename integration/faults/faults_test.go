@@ -35,8 +35,8 @@ var faults = []fault{
 		},
 	},
 	{
-		// A started state that is tested and never written.
-		rule: "startedflag", reportIn: "manager.go",
+		// A started state that is never written. It is reported where it is tested for by name.
+		rule: "startedflag", reportIn: "supervise.go",
 		caughtBy: "TestSingleUse", symptom: "calls were refused at once",
 		edits: []edit{
 			{"manager.go", "\tm.state = Starting\n", ""},
