@@ -115,7 +115,10 @@ func (e *Editor) isSettled(o *trace.Object, name string, t types.Type, made *tra
 			}
 		}
 		changes := Has(next, func(assign *ast.AssignStmt) bool { return strings.HasPrefix(e.Text(assign.Lhs[0]), name) })
-		if changes || mayBeNil && Jumps(next) || Has(next, e.mayInterfere) {
+		testsNil := Has(next, func(test *ast.BinaryExpr) bool {
+			return e.m.Info.Types[test.Y].IsNil() && strings.HasPrefix(name, e.Text(test.X)+".")
+		})
+		if changes || testsNil || mayBeNil && Jumps(next) || Has(next, e.mayInterfere) {
 			return false
 		}
 	}

@@ -37,6 +37,21 @@ func (e *Editor) FreshLocal(name string, pos token.Pos) string {
 	return Fresh(name, e.declaration(pos))
 }
 
+// FreshAmong is FreshLocal for a name that the fixes for several nodes of one function may want.
+// It is numbered by the earlier nodes that pass the test.
+func FreshAmong[N ast.Node](e *Editor, name string, node N, test func(N) bool) string {
+	earlier := 0
+	for inner := range ast.Preorder(e.declaration(node.Pos())) {
+		if other, ok := inner.(N); ok && other.Pos() < node.Pos() && test(other) {
+			earlier++
+		}
+	}
+	if earlier > 0 {
+		name += strconv.Itoa(earlier + 1)
+	}
+	return e.FreshLocal(name, node.Pos())
+}
+
 func numbered(name string, taken func(string) bool) string {
 	fresh := name
 	for n := 2; taken(fresh); n++ {

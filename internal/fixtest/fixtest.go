@@ -93,7 +93,7 @@ func analyse(t *testing.T, dir string) []outcome.Finding {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := driver.Run(t.Context(), driver.Config{Dir: dir, Patterns: []string{"."}, Analyzers: analyzers})
+	result, err := driver.Run(t.Context(), driver.Config{Dir: dir, Patterns: []string{"./..."}, Analyzers: analyzers})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
@@ -75,8 +77,17 @@ func (m *Model) mostRounds(op *trace.Op, o *trace.Object) Count {
 		}
 	}
 	repeatsOutsideLoops := len(op.Loops()) == 0 && (trace.Path{From: op, Keep: o}).Reaches(op)
-	rounds.Unbounded = rounds.Unbounded || repeatsOutsideLoops || op.Child != nil && op.Child.Role == trace.Callback
+	rounds.Unbounded = rounds.Unbounded || repeatsOutsideLoops || op.Child != nil && mayRunAgain(op.Child)
 	return rounds
+}
+
+// mayRunAgain reports whether one start can run a thread several times: it is a callback, or a timer that may be reset.
+func mayRunAgain(t *trace.Thread) bool {
+	timer := code.ValueOf(t.Spawn.Instr)
+	if t.Role != trace.Timer || timer == nil || !known.HasMethod(timer.Type(), "Reset") {
+		return t.Role == trace.Callback
+	}
+	return slices.ContainsFunc(code.Uses(timer), func(use ssa.Instruction) bool { return code.CalleeName(use) != "Stop" })
 }
 
 // mostTrips is Trips, and also counts "for i := 0; i < n; i++" where a closure captures i, which hides the counter in memory.
@@ -132,5 +143,32 @@ func (m *Model) HasRoom(ch *trace.Object) bool {
 		return false
 	}
 	spare, hasAll := capacity.termsBeyond(sends)
-	return hasAll && sends.N <= capacity.N && All(spare, func(term Term) bool { return term.Length })
+	return hasAll && sends.N <= capacity.N && All(spare, func(term Term) bool { return term.Length }) &&
+		All(sends.Terms, func(term Term) bool { return m.keepsValue(term, ch) })
+}
+
+// keepsValue reports whether a term is the same where a channel is made and where a loop counts to it.
+func (m *Model) keepsValue(term Term, ch *trace.Object) bool {
+	_, isMap := term.Object.Type().Underlying().(*types.Map)
+	field := term.Object.Field
+	if !isMap && !term.Object.Writes().Changes() && (field == nil || !m.Flow.Public(field)) {
+		return true
+	}
+	made := First(m.On(ch, trace.Make), trace.Does(trace.Make, ch))
+	if made == nil {
+		return false
+	}
+	var loops []ssa.Instruction
+	for _, op := range made.Thread.Ops {
+		for _, loop := range op.Loops() {
+			if loop.Frame == made.Frame && slices.Contains(m.mostTrips(loop).Terms, term) {
+				loops = append(loops, loop.Head.Instrs[0])
+			}
+		}
+	}
+	return len(loops) > 0 && !slices.ContainsFunc(Reachable(made.Instr, loops), func(instr ssa.Instruction) bool {
+		call, isCall := instr.(*ssa.Call)
+		isOpaque := isCall && code.Builtin(call.Common()) == "" && m.Code.Summary(call.Common()).Effect == known.Opaque
+		return isOpaque || code.ChangedMap(instr) != nil || slices.Contains(term.Object.Writes().Instrs(), instr)
+	})
 }

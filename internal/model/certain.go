@@ -121,7 +121,10 @@ func (m *Model) IsAwaited(send *trace.Op) bool {
 		way.Avoid = func(op *trace.Op) bool { return op.Kind == trace.Branch && m.Notices(op) == ch }
 	}
 	stops := Either(trace.OfKind(trace.Exit, trace.Halt, trace.Call, trace.Lock, trace.Sleep), trace.Does(trace.Make, ch))
-	return reader.Select == nil && !way.Meets(func(op *trace.Op) bool { return op != reader && (op.Waits() || stops(op)) })
+	mayPoll := func(loop trace.Loop) bool { return !loop.Has(reader) && Trips(loop).Unbounded }
+	return reader.Select == nil && !way.Meets(func(op *trace.Op) bool {
+		return op != reader && (op.Waits() || stops(op) || slices.ContainsFunc(op.Loops(), mayPoll))
+	})
 }
 
 // startsFirst reports whether reader is a goroutine that has always been started by the time that sender is.

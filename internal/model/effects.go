@@ -15,7 +15,7 @@ import (
 // Threads leave out what no rule asks about, such as a write to a slice. A safe fix must not overlook that,
 // so the questions in this file read the instructions themselves.
 
-// HasEffect reports whether instr can wait, or change something that outlives its function. Logging does not count.
+// HasEffect reports whether instr can wait, or change something that outlives its function.
 func (m *Model) HasEffect(instr ssa.Instruction) bool {
 	switch instr := instr.(type) {
 	case *ssa.Store:
@@ -31,11 +31,20 @@ func (m *Model) HasEffect(instr ssa.Instruction) bool {
 		return true
 	case ssa.CallInstruction:
 		effect := m.Code.Summary(instr.Common()).Effect
-		isQuery := effect == known.ContextDone || effect == known.ContextErr || effect == known.AtomicLoad
-		isPure := slices.Contains([]string{"len", "cap", "min", "max"}, code.Builtin(instr.Common()))
-		return !effect.IsHarmless() && !isQuery && !isPure
+		return !slices.Contains(pureEffects, effect) && !slices.Contains(pureBuiltins, code.Builtin(instr.Common()))
 	}
 	return false
+}
+
+var (
+	pureEffects  = []known.Effect{known.NewError, known.Wrap, known.ContextDone, known.ContextErr, known.AtomicLoad}
+	pureBuiltins = []string{"len", "cap", "min", "max"}
+)
+
+// IsHarmless reports whether instr is a call that may log, count or format, but neither waits nor cleans up.
+func (m *Model) IsHarmless(instr ssa.Instruction) bool {
+	call, ok := instr.(ssa.CallInstruction)
+	return ok && m.Code.Summary(call.Common()).Effect.IsHarmless()
 }
 
 // isScratch reports whether addr is in memory that only its own function can see.
@@ -97,6 +106,11 @@ func (m *Model) IsLastAct(send *trace.Op) bool {
 	if t.Role != trace.Goroutine && t.Role != trace.Timer || send.Repeats() {
 		return false
 	}
+	for f := range send.Sites() {
+		if f.Once != nil {
+			return false // the Once's other callers wait for it
+		}
+	}
 	return (t.Group == nil || m.onlyServes(t.Group, send.Object)) && All(m.EffectsAfter(send), func(instr ssa.Instruction) bool {
 		return t.Has(func(op *trace.Op) bool {
 			isDone := op.Kind == trace.Done && m.onlyServes(op.Object, send.Object)
@@ -137,32 +151,70 @@ func (m *Model) IsOnlyUsedInSight(ch *trace.Object) bool {
 	return m.SeesAll(ch) && !m.UnbuiltSelects(names...)
 }
 
-// OnlySignals reports whether fn cannot wait, and does nothing but close channels, cancel contexts and note that.
+// OnlySignals reports whether a method cannot wait, and does nothing but give one signal and note that in a field.
 // It is false for nil.
-func (m *Model) OnlySignals(fn *ssa.Function) bool { return m.onlySignals(fn, maxSignalDepth) }
-
-// maxSignalDepth bounds the calls through which a stop is followed.
-const maxSignalDepth = 4
-
-func (m *Model) onlySignals(fn *ssa.Function, depth int) bool {
-	if fn == nil || depth == 0 || code.IsForeign(fn) {
-		return false
+func (m *Model) OnlySignals(method *ssa.Function) bool {
+	if method == nil || code.IsForeign(method) {
+		return false // a stand-in leaves out what no rule asks about
 	}
-	return All(Filter(slices.Collect(code.Instrs(fn)), m.HasEffect), func(instr ssa.Instruction) bool {
+	signals := 0
+	for _, instr := range m.effectsWithin(method) {
 		call, isCall := instr.(*ssa.Call)
 		if !isCall {
 			return false
 		}
-		bodies, unseen := m.Flow.Callees(call)
 		switch effect := m.Code.Summary(call.Common()).Effect; {
-		case m.Fires(call), effect == known.AtomicStore, effect == known.AtomicUpdate:
-			return true
+		case m.Fires(call):
+			signals++
+		case effect == known.AtomicStore, effect == known.AtomicUpdate, effect.IsHarmless():
 		case effect == known.Once:
-			bodies, unseen = nil, false
-			for _, origin := range m.Flow.Origins(code.FuncArg(call.Common())) {
-				bodies = append(bodies, m.Flow.Function(origin))
+			if _, isLiteral := code.FuncArg(call.Common()).(*ssa.MakeClosure); !isLiteral {
+				return false
+			}
+		default:
+			if bodies, unseen := m.Flow.Callees(call); unseen || slices.ContainsFunc(bodies, code.IsForeign) {
+				return false
 			}
 		}
-		return !unseen && len(bodies) > 0 && All(bodies, func(body *ssa.Function) bool { return m.onlySignals(body, depth-1) })
-	})
+	}
+	return signals == 1 && !m.UsesGlobals(method)
+}
+
+func (m *Model) effectsWithin(fn *ssa.Function) []ssa.Instruction {
+	var effects []ssa.Instruction
+	for _, callee := range m.withCallees(fn) {
+		effects = append(effects, Filter(slices.Collect(code.Instrs(callee)), m.HasEffect)...)
+	}
+	return effects
+}
+
+// UsesGlobals reports whether fn, or something in sight that it calls, uses a package variable.
+func (m *Model) UsesGlobals(fn *ssa.Function) bool {
+	isGlobal := func(operand *ssa.Value) bool {
+		_, ok := (*operand).(*ssa.Global)
+		return ok
+	}
+	for _, callee := range m.withCallees(fn) {
+		for instr := range code.Instrs(callee) {
+			if slices.ContainsFunc(instr.Operands(nil), isGlobal) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// withCallees returns fn and the functions in sight that it can lead to.
+func (m *Model) withCallees(fn *ssa.Function) []*ssa.Function {
+	var all []*ssa.Function
+	seen := map[*ssa.Function]bool{nil: true}
+	for queue := []*ssa.Function{fn}; len(queue) > 0; queue = queue[1:] {
+		if next := queue[0]; !seen[next] && m.Flow.Calls.Nodes[next] != nil {
+			seen[next], all = true, append(all, next)
+			for _, edge := range m.Flow.Calls.Nodes[next].Out {
+				queue = append(queue, edge.Callee.Func)
+			}
+		}
+	}
+	return all
 }

@@ -45,9 +45,15 @@
 // leaves on the next round, if the channel is replaced or set to nil, or if its
 // closer also fires a signal on which another arm leaves.
 //
-// Where the arm was meant to reach the code after the loop, the fix breaks out with
-// a label. For a closed channel it tests the receive's ok result, and then leaves
-// or sets the channel to nil. None is offered if a result would have to be
-// invented, if leaving could harm another goroutine or skip the work that ends the
-// loop's input, or for a loop in another package.
+// No fix of this rule is safe. Each assumes one of two things:
+//   - that the loop has nothing left to do: the fix returns, or breaks out with a
+//     label. A function that succeeds in another way returns an error when its input
+//     closes.
+//   - that the loop is meant to go on: the fix sets the arm's channel to nil. It is
+//     chosen if the loop drains its input, awaits something that it has asked to
+//     stop, or has other work.
+//
+// None is offered if a result would have to be invented, if leaving could harm
+// another goroutine and nothing else ends the loop, or for a loop in another
+// package.
 package donespin

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"slices"
-	"strconv"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -13,25 +12,33 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
-// fixArm makes a Done arm leave its loop.
+// No fix of this rule is safe. Leaving a loop also ends the work of its other arms,
+// and an arm that is switched off may have been meant to end it.
+
+// fixArm makes a Done arm leave its loop, or switches it off if the loop is meant to go on.
 func fixArm(m *model.Model, recv *trace.Op) *verdict.Fix {
 	e := edit.New(m, recv.Pos())
-	arm, loop := e.Arm(recv), loopToLeave(m, e, recv)
-	if arm == nil || loop == nil {
+	arm := e.Arm(recv)
+	if arm == nil {
 		return nil
 	}
 	body, stray := arm.Body, lastJump(arm.Body)
 	if stray != nil {
 		body = body[:len(body)-1]
 	}
-	if slices.ContainsFunc(body, edit.Jumps) {
-		return nil // it chooses to stay in some cases
+	breaks := stray != nil && stray.Tok == token.BREAK
+	if !breaks && outlastsSignal(m, e, recv) {
+		return fixOff(m, e, recv)
+	}
+	loop := loopToLeave(m, e, recv)
+	if loop == nil || slices.ContainsFunc(body, edit.Jumps) {
+		return nil // with a jump, the arm chooses to stay in some cases
 	}
 	if windsUpInside(m, recv, loop) {
-		return nil // the loop is meant to drain its input, and a new way out would skip what ends it
+		return nil // a new way out would skip what ends the input
 	}
 	// A break, or an outcome that the arm records, shows that the code after the loop is ready for this.
-	goesOn := stray != nil && stray.Tok == token.BREAK || edit.Has(arm, func(assign *ast.AssignStmt) bool { return assign.Tok == token.ASSIGN })
+	goesOn := breaks || edit.Has(arm, func(assign *ast.AssignStmt) bool { return assign.Tok == token.ASSIGN })
 	exit := exitFrom(e, loop, goesOn, contextOf(m, e, recv))
 	switch {
 	case exit == "":
@@ -90,7 +97,7 @@ func exitFrom(e *edit.Editor, loop ast.Stmt, goesOn bool, ctx string) string {
 		if labelled, ok := stmt.(*ast.LabeledStmt); ok {
 			return "break " + labelled.Label.Name
 		}
-		label := labelFor(e, body, loop)
+		label := edit.FreshAmong(e, "loop", loop, receivesInLoop)
 		e.Insert(loop.Pos(), e.Lines(loop, label+":", ""))
 		return "break " + label
 	case ctx != "" && results.Len() == 1 && known.IsError(results.At(0).Type()) && e.IsLast(stmt) && (!goesOn || results.At(0).Name() == ""):
@@ -108,23 +115,19 @@ func isRisky(e *edit.Editor, stmt, loop ast.Stmt) bool {
 	return edit.Has[*ast.SelectStmt](stmt, nil) || edit.Has(stmt, closesInput)
 }
 
+func receivesInLoop(stmt ast.Stmt) bool {
+	return isLoop(stmt) && edit.Has(stmt, func(receive *ast.UnaryExpr) bool { return receive.Op == token.ARROW })
+}
+
+func isLoop(node ast.Node) bool {
+	_, isFor := node.(*ast.ForStmt)
+	_, isRange := node.(*ast.RangeStmt)
+	return isFor || isRange
+}
+
 func isEndless(loop ast.Stmt) bool {
 	plain, ok := loop.(*ast.ForStmt)
 	return ok && plain.Cond == nil
-}
-
-// labelFor returns a label that differs for each loop of a function, since each may get a fix.
-func labelFor(e *edit.Editor, body *ast.BlockStmt, loop ast.Stmt) string {
-	earlier := 0
-	for node := range ast.Preorder(body) {
-		if receive, ok := node.(*ast.UnaryExpr); ok && receive.Op == token.ARROW && receive.Pos() < loop.Pos() && e.InLoop(receive) {
-			earlier++
-		}
-	}
-	if earlier > 0 {
-		return edit.Fresh("loop"+strconv.Itoa(earlier+1), body)
-	}
-	return edit.Fresh("loop", body)
 }
 
 // loopToLeave returns the loop around recv, if leaving it harms nobody; or nil.
@@ -132,19 +135,16 @@ func loopToLeave(m *model.Model, e *edit.Editor, recv *trace.Op) ast.Stmt {
 	if !model.All(m.Copies(recv), func(op *trace.Op) bool { return mayLeave(m, op) }) {
 		return nil
 	}
-	_, body := e.Func(recv.Pos())
-	for _, node := range m.Enclosing(recv.Pos()) {
-		switch node := node.(type) {
-		case *ast.ForStmt:
-			return node
-		case *ast.RangeStmt:
-			return node
-		}
-		if node == body {
-			break
-		}
+	return loopAround(m, e, recv)
+}
+
+// loopAround returns the innermost loop around recv in its own function, or nil.
+func loopAround(m *model.Model, e *edit.Editor, recv *trace.Op) ast.Stmt {
+	loop, _ := model.First(m.Enclosing(recv.Pos()), isLoop).(ast.Stmt)
+	if _, body := e.Func(recv.Pos()); loop == nil || !edit.Spans(body, loop.Pos()) {
+		return nil
 	}
-	return nil
+	return loop
 }
 
 func mayLeave(m *model.Model, recv *trace.Op) bool {

@@ -4,6 +4,9 @@ import (
 	"go/ast"
 	"go/token"
 	"slices"
+	"strconv"
+
+	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -23,12 +26,16 @@ func fixClosed(m *model.Model, recv *trace.Op) *verdict.Fix {
 	if receive == nil || receive.Tok != token.DEFINE || len(receive.Rhs) != 1 || receive.Rhs[0].Pos() != recv.Pos() {
 		return nil // there is no place for an ok
 	}
-	lines := onClose(m, e, recv)
+	lines, assumption := onClose(m, e, recv)
 	if lines == nil {
 		return nil
 	}
+	message := "stop receiving from " + m.Name(recv) + " once it is closed"
 	if len(receive.Lhs) == 2 {
-		return fixTest(e, arm, receive, lines)
+		if !mendTest(e, arm, receive, lines) {
+			return nil
+		}
+		return e.Fix(message, assumption)
 	}
 	ok := e.FreshLocal("ok", recv.Pos())
 	e.Insert(receive.Lhs[0].End(), ", "+ok)
@@ -41,72 +48,94 @@ func fixClosed(m *model.Model, recv *trace.Op) *verdict.Fix {
 	} else {
 		e.After(receive, test...)
 	}
-	return e.Fix("stop receiving from "+m.Name(recv)+" once it is closed", "the zero values are not needed")
+	return e.Fix(message, assumption)
 }
 
-// fixTest mends "if !ok { continue }", or a break there that leaves only the select.
-func fixTest(e *edit.Editor, arm *ast.CommClause, receive *ast.AssignStmt, lines []string) *verdict.Fix {
+// mendTest mends "if !ok { continue }", or a break there that leaves only the select, and reports whether it could.
+func mendTest(e *edit.Editor, arm *ast.CommClause, receive *ast.AssignStmt, lines []string) bool {
 	next := e.Next(receive)
 	if arm != nil && len(arm.Body) > 0 {
 		next = arm.Body[0]
 	}
 	test, ok := next.(*ast.IfStmt)
 	if !ok || e.Text(test.Cond) != "!"+e.Text(receive.Lhs[1]) || lastJump(test.Body.List) == nil {
-		return nil
+		return false
 	}
 	jump := lastJump(test.Body.List)
 	e.Replace(jump, e.Lines(jump, lines...))
-	return e.Fix("stop receiving once the channel is closed", "the zero values are not needed")
+	return true
 }
 
-// onClose returns what the loop should do when the channel of recv is closed, or nil.
-func onClose(m *model.Model, e *edit.Editor, recv *trace.Op) []string {
-	onlyLeaves := func(rival *trace.Op) bool {
-		return m.WaitsForSignal(rival) && model.All(e.Arm(rival).Body, func(stmt ast.Stmt) bool {
-			return e.IsInert(stmt) && !edit.Has[*ast.SendStmt](stmt, nil) && !edit.Has[*ast.AssignStmt](stmt, nil)
-		})
-	}
-	// If no other arm brings work or cleans up, the loop is over.
-	if loop := loopToLeave(m, e, recv); loop != nil && model.All(recv.OtherCases(), onlyLeaves) {
-		if exit := exitFrom(e, loop, true, ""); exit != "" {
-			return []string{exit}
-		}
-		if isPump(m, e, loop) {
-			return []string{"return nil"}
-		}
-	}
-	return switchOff(m, e, recv)
-}
-
-// isPump reports whether a loop is all of a function that returns just an error, and that has no other way to succeed.
-func isPump(m *model.Model, e *edit.Editor, loop ast.Stmt) bool {
-	signature, body := e.Func(loop.Pos())
-	results := signature.Results()
-	succeeds := func(ret *ast.ReturnStmt) bool {
-		return len(ret.Results) == 0 || m.Info.Types[ret.Results[0]].IsNil() && edit.Has(loop, func(test *ast.IfStmt) bool { return edit.Spans(test, ret.Pos()) })
-	}
-	return results.Len() == 1 && known.IsError(results.At(0).Type()) && body.List[len(body.List)-1] == loop && !edit.Has(loop, succeeds)
-}
-
-// switchOff returns the lines that set the channel to nil, so that the other arms go on without it; or nil.
-func switchOff(m *model.Model, e *edit.Editor, recv *trace.Op) []string {
-	name, _ := m.Operand(recv).(*ast.Ident)
-	if name == nil || e.Root(name) == nil {
-		return nil
-	}
-	_, body := e.Func(name.Pos())
-	_, home := e.Func(e.Root(name).Pos())
-	if home != body || len(e.Uses(e.Root(name))) > 1 {
-		return nil // others would see the nil
-	}
+// onClose returns what the loop should do when the channel of recv is closed, or nil; and what that assumes.
+func onClose(m *model.Model, e *edit.Editor, recv *trace.Op) (lines []string, assumption string) {
 	hasExit := slices.ContainsFunc(recv.OtherCases(), func(rival *trace.Op) bool {
 		return m.WaitsForSignal(rival) && !m.NeverReady(rival.Object) && !(trace.Path{From: rival}).Reaches(recv.Select)
 	})
-	if !hasExit {
-		return nil // the loop could be left waiting on nothing
+	// If no other arm brings work or cleans up, the loop is over.
+	isOver := model.All(recv.OtherCases(), func(rival *trace.Op) bool { return onlyLeaves(m, e, rival, recv) })
+	if loop := loopToLeave(m, e, recv); loop != nil && isOver && (!hasExit || !keepsSomethingUp(recv)) {
+		assumption = "the loop has nothing left to do once " + m.Name(recv) + " is closed"
+		if exit := exitFrom(e, loop, true, ""); exit != "" {
+			return []string{exit}, assumption
+		}
+		if lines := outcome(m, e, recv, loop); lines != nil {
+			return lines, assumption
+		}
 	}
-	if loop := recv.Loops()[0]; loop.Frame != recv.Frame || e.Next(e.Statement(recv.Pos())) != nil {
-		return nil // a continue would skip something
+	if !hasExit || e.Next(e.Statement(recv.Pos())) != nil {
+		return nil, "" // the loop could be left waiting on nothing, or a continue would skip something
 	}
-	return []string{name.Name + " = nil", "continue"}
+	if off := switchOff(m, e, recv); off != "" {
+		return []string{off, "continue"}, "the loop is meant to go on without " + m.Name(recv)
+	}
+	return nil, ""
+}
+
+// onlyLeaves reports whether an arm waits for a signal, and then does nothing but stop the source of recv.
+func onlyLeaves(m *model.Model, e *edit.Editor, rival, recv *trace.Op) bool {
+	return m.WaitsForSignal(rival) && model.All(e.Arm(rival).Body, func(stmt ast.Stmt) bool {
+		stopsSource := recv.Thread.Has(func(op *trace.Op) bool {
+			return model.CallsStop(op) && op.Object == m.Source(recv.Object) && edit.Runs(stmt, op)
+		})
+		return stopsSource || e.IsInert(stmt) && !edit.Has[*ast.SendStmt](stmt, nil) && !edit.Has[*ast.AssignStmt](stmt, nil)
+	})
+}
+
+// keepsSomethingUp reports whether the function of a loop defers the stop of something that its caller gives it.
+func keepsSomethingUp(recv *trace.Op) bool {
+	return recv.Thread.Has(func(op *trace.Op) bool {
+		if !model.CallsStop(op) || !op.Deferred() || op.Frame != recv.Frame || op.Object == nil {
+			return false
+		}
+		_, isGiven := op.Object.Root().Value.(*ssa.Parameter)
+		return isGiven && !known.IsWatch(op.Object.Type())
+	})
+}
+
+// outcome returns the lines that end a function which is all one loop, and returns just an error; or nil.
+// The end of the input is a success only if the function has no other.
+func outcome(m *model.Model, e *edit.Editor, recv *trace.Op, loop ast.Stmt) []string {
+	signature, body := e.Func(loop.Pos())
+	results := signature.Results()
+	if results.Len() != 1 || !known.IsError(results.At(0).Type()) || body.List[len(body.List)-1] != loop {
+		return nil
+	}
+	var lines []string
+	var cancelled *ast.ReturnStmt
+	for _, rival := range recv.OtherCases() {
+		if ctx, arm := contextOf(m, e, rival), e.Arm(rival).Body; ctx != "" && len(arm) > 0 {
+			if ret, ok := arm[len(arm)-1].(*ast.ReturnStmt); ok && e.IsVisible(ret, recv.Pos()) {
+				// Cancellation may be what closed it, and then the result stays what it was.
+				cancelled, lines = ret, []string{"if " + ctx + ".Err() != nil {", "\t" + e.Text(ret), "}"}
+			}
+		}
+	}
+	maySucceed := func(ret *ast.ReturnStmt) bool {
+		return !e.Fails(ret) && (ret != cancelled || !edit.Has[*ast.CallExpr](ret, nil))
+	}
+	if !edit.Has(loop, maySucceed) && !m.IsStream(recv.Object) {
+		return append(lines, "return nil")
+	}
+	text := strconv.Quote(m.Name(recv) + " was closed")
+	return append(lines, "return "+e.Qualified("errors", "New", recv.Pos())+"("+text+")")
 }

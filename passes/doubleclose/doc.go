@@ -47,8 +47,18 @@
 // under a lock, if the channel is replaced or taken out of its owner in between,
 // or if the panic is recovered.
 //
-// Other fixes remove a close that a deferred one follows at once, or test the flag
-// that the method already sets. No Once is offered if the close may mean that the
-// last of several goroutines is done, if a restart needs a new channel, or if the
-// function does something else that works only once.
+// These fixes are safe, since they skip only a close that would panic:
+//   - a Once around the closes, unless each is followed by work, which could then be
+//     done twice
+//   - removing a close that a deferred one follows at once
+//   - returning early on the flag that the method already sets, if every call gets
+//     to the close without calling anything unknown
+//
+// Where those conditions fail, or the code recovers from the panic, the fix is
+// unsafe and names the one that it assumes. Taking a closed channel out of its map
+// assumes that nothing looks for it there.
+//
+// No Once is offered if the close may mean that the last of several goroutines is
+// done, if a restart needs a new channel, if the function does something else that
+// works only once, or if the struct cannot take another field.
 package doubleclose

@@ -16,9 +16,9 @@ import (
 
 func (r *repeat) fix(m *model.Model) *verdict.Fix {
 	if m.SoleMake(r.second.Object) == nil && !r.isPrivateField(m) && !r.isOwnLoop(m) {
-		return nil // there may be closes that cannot be seen
+		return r.removeEntry(m) // for the others, every close must be in sight
 	}
-	return edit.Best(r.dropRedundant(m), r.testFlag(m), r.closeOnce(m))
+	return edit.Best(r.dropRedundant(m), r.testFlag(m), r.closeOnce(m), r.removeEntry(m))
 }
 
 // isPrivateField reports whether the channel is a field that the package alone fills and closes.
@@ -135,7 +135,8 @@ func (r *repeat) standsForClose(m *model.Model, set *trace.Op) bool {
 func (r *repeat) flagAssumes(m *model.Model, set *trace.Op) string {
 	closing, ch := r.second, r.second.Object
 	isOneChannel := ch.Field != nil && hasOwnChannel(m, ch.Field) && set.Object.Field != nil &&
-		!m.Flow.Public(set.Object.Field) && !m.UnbuiltChanges(set.Object.Field)
+		!m.Flow.Public(set.Object.Field) && !m.UnbuiltChanges(set.Object.Field) &&
+		!edit.New(m, set.Pos()).IsCopied(m.Flow.Owner(set.Object.Field))
 	mayPanic := trace.OfKind(trace.Call, trace.Hidden, trace.Halt)
 	toClose := trace.Path{Thread: set.Thread, Avoid: closing.Is}
 	if !isOneChannel || closing.Thread != set.Thread || toClose.Ends() || toClose.Meets(mayPanic) || !closing.AlwaysAfter(set.Is) {

@@ -33,22 +33,35 @@ func (r *repeat) closeOnce(m *model.Model) *verdict.Fix {
 }
 
 // onceAssumes returns what a Once around the closes rests on. It is safe as a rule: the first close happens when
-// it did, and only a second, which panicked, is skipped. But the panic also kept the rest of a function from
-// running twice.
+// it did, and only a second, which panicked, is skipped. But the panic also kept work that follows both closes
+// from being done twice.
 func (r *repeat) onceAssumes(m *model.Model) string {
-	closing := r.second
-	comesRound := slices.Contains(model.Reachable(closing.Instr, nil), closing.Instr)
+	if worker := workAfter(m, r.second, r.first); worker != nil && workAfter(m, r.first, r.second) != nil {
+		return "what " + model.FuncName(worker) + " does after the close may happen twice"
+	}
+	return r.assumesPanicUnused(m)
+}
+
+// workAfter returns a function that goes on from a close to do more than wait and log, or nil.
+// What comes in the next round of a loop, or in the call that also makes the other close, does not depend on this one.
+func workAfter(m *model.Model, closing, other *trace.Op) *ssa.Function {
 	isWork := func(instr ssa.Instruction) bool {
-		return instr.Parent() == closing.Frame.Func && !closing.Thread.Has(func(op *trace.Op) bool {
-			isIdempotent := op.Kind == trace.Wait || op.Kind == trace.Unlock || op.Kind == trace.Cancel || m.WaitsForSignal(op)
+		return !m.IsHarmless(instr) && !closing.Thread.Has(func(op *trace.Op) bool {
+			isIdempotent := trace.OfKind(trace.Wait, trace.Unlock, trace.Cancel)(op) || m.WaitsForSignal(op)
 			isOwn := op.Kind == trace.Done && op.Thread.Role == trace.Goroutine && op.Frame == op.Thread.Frame
 			return op.Instr == instr && (isIdempotent || isOwn)
 		})
 	}
-	if r.first.IsCopy(closing) && !comesRound && slices.ContainsFunc(m.EffectsAfter(closing), isWork) {
-		return "what " + m.Who(closing) + " does after the close may happen twice"
+	work := model.Filter(m.EffectsAfter(closing), isWork)
+	for f, site := range closing.Sites() {
+		if slices.Contains(model.Reachable(site, nil), site) || other != closing && other.Frame.Within(f) {
+			break
+		}
+		if slices.ContainsFunc(work, func(instr ssa.Instruction) bool { return instr.Parent() == f.Func }) {
+			return f.Func
+		}
 	}
-	return r.assumesPanicUnused(m)
+	return nil
 }
 
 // mayMeanLast reports whether the close may be meant to say that the last of several goroutines is done.
@@ -154,13 +167,16 @@ func (r *repeat) onceForField(m *model.Model, closes []*trace.Op) *verdict.Fix {
 		once = e.AddSyncField(known.Named(m.Info.TypeOf(selector.X)), field, edit.Join(field.Name(), "once"), "Once")
 	}
 	for _, closing := range closes {
-		call, _ := e.Call(closing.Pos())
+		call, stmt := e.Call(closing.Pos())
 		if call == nil || !isBuiltinClose(closing) {
 			return nil
 		}
 		ch, ok := call.Args[0].(*ast.SelectorExpr)
 		if !ok || m.Info.Uses[ch.Sel].Pos() != field.Pos() || e.Root(ch) == nil {
 			return nil // it is closed under another name
+		}
+		if _, isDeferred := stmt.(*ast.DeferStmt); isDeferred && !e.IsFixed(ch) {
+			return nil // the closure would read the operand later than the defer does
 		}
 		e.Insert(call.Pos(), e.Text(ch.X)+"."+once+".Do(func() { ")
 		e.Insert(call.End(), " })")

@@ -58,8 +58,9 @@
 // to have room or holds over 10,000 values, or if a flag or a count may show that
 // the other side no longer needs the lock.
 //
-// Where the wait ends the critical section, the fix unlocks before it. None is
-// offered for a wait in the middle of the section or in a callee, if two mutexes
-// are held, or if the lock protects what is waited for, or is all that keeps an Add
-// from racing with the Wait.
+// No fix of this rule is safe. Each moves the wait out of the critical section that
+// it begins or ends, and assumes that no other holder of the lock must be kept out
+// until the wait is over. None is offered for a wait in the middle of the section or
+// in a callee, if two mutexes are held, or if the lock protects what is waited for,
+// or is all that keeps an Add from racing with the Wait.
 package lockedwait

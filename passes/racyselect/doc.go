@@ -44,7 +44,14 @@
 // signal or a flag of its closer is tested after the send. For a queue, a test
 // before the select is enough.
 //
-// For a queue the fix tests the signal before the select, and for a semaphore
-// after it. No fix is offered if the Done arm does more than give up, or if the
-// send could block forever without that arm.
+// These fixes are safe, since they make a choice that the select could always have
+// made:
+//   - dropping the Done arm, where every send has a slot or the reader has nothing
+//     to wait for on its way
+//   - testing the signal before a select whose operands have no effect
+//
+// Dropping the arm and adding a buffer assumes that the sender may go on before its
+// value is read. Testing the signal after a semaphore is acquired assumes that only
+// the holder of a slot frees it. No fix is offered if the Done arm does more than
+// give up, or if the send could block forever without that arm.
 package racyselect

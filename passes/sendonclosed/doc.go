@@ -50,7 +50,10 @@
 // their values, if a lock orders the check and the send with the close, or if the
 // sender recovers.
 //
-// Another fix removes a close that no reader can notice. None is offered for a
-// strict finding, for a channel with several closers, or if a sender or a reader
-// could block as a result.
+// A fix moves the close behind the Wait for its senders, or removes a close that no
+// reader can notice. Both are safe if the channel has room for every value and only
+// its closer reads it. Otherwise the first assumes that nothing in the group needs
+// the close, and the second that a late sender leaves by another case. None is
+// offered for a strict finding, for a channel with several closers, or if a sender
+// or a reader in sight could block as a result.
 package sendonclosed

@@ -55,9 +55,17 @@
 // sight may write, and for one that says that the work is ready, not that it has
 // begun.
 //
-// Other fixes turn an atomic load into a CompareAndSwap, move the write out of
-// the goroutine, or give the method a pointer receiver. None is offered if it is
-// unclear what to write or which method should write it, if the write would add
-// a data race, if other readers could then see it too early, for a package variable
-// or an element, or for a flag that is set only after the work.
+// No fix of this rule is safe, since each turns away calls that get through today:
+//   - Setting the flag, or turning an atomic load into a CompareAndSwap, assumes
+//     that no caller counts on a second call. The write comes after whatever can
+//     fail, and a stop method clears it if the owner can be started again.
+//   - Correcting a write that sets another guard's flag assumes that it is a slip.
+//   - Moving the write out of the goroutine assumes that the flag does not mean
+//     "ready".
+//   - A pointer receiver assumes that no other package uses the type by value.
+//
+// None is offered if it is unclear what to write or which method should write it, if
+// the write would add a data race or refuse a restart, if other readers could then
+// see it too early, for a package variable or an element, or for a flag that is set
+// only after the work.
 package startedflag

@@ -2,8 +2,11 @@ package startedflag
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -13,7 +16,7 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
-// A repair adds the write that a guard lacks.
+// A repair adds the write that a guard lacks. None is safe: it turns away calls that have always got through.
 type repair struct {
 	*edit.Editor
 	m *model.Model
@@ -90,13 +93,28 @@ func (r *repair) isNamedState(comparison *ast.BinaryExpr) bool {
 // fixUnset sets a flag that nothing sets.
 func fixUnset(m *model.Model, f *flag, g guard) *verdict.Fix {
 	r := newRepair(m, f, g, nil)
-	if r == nil || !r.recordsAction() || r.needsClearing() || r.rollsBack() || !r.claim() {
+	if r == nil {
 		return nil
 	}
-	return r.Fix("set "+f.field.Name()+" when the guard is passed", r.refusesRepeats())
+	if fix := r.correctWrongFlag(); fix != nil {
+		return fix
+	}
+	if !r.recordsAction() || r.rollsBack() || !r.claim() {
+		return nil
+	}
+	message, assumption := "set "+f.field.Name()+" when the guard is passed", r.refusesRepeats()
+	if fire := r.restartableStop(); fire != nil {
+		if !r.clearAt(fire) {
+			return nil // a restart would be refused
+		}
+		message, assumption = message+", and clear it in "+m.Who(fire), assumption+" before "+m.Who(fire)
+	} else if r.needsClearing() {
+		return nil
+	}
+	return r.Fix(message, assumption)
 }
 
-// refusesRepeats is the assumption of a new write: a caller may count on a second call that has always got through.
+// refusesRepeats is the assumption of a new write.
 func (r *repair) refusesRepeats() string {
 	return "no caller counts on a second call of " + r.g.method().Name() + " getting through"
 }
@@ -145,7 +163,7 @@ func fixLate(m *model.Model, f *flag, g guard, set *trace.Op) *verdict.Fix {
 	if (trace.Path{Thread: set.Thread, Avoid: f.isWrite}).Ends() {
 		return nil // the goroutine can give up early, and would leave the flag set
 	}
-	if len(set.Before(isWork, nil)) > 0 && len(m.Flow.Selections(f.field)) > len(f.writes.Later)+len(f.writes.Initial)+1 {
+	if len(set.Before(isWork, nil)) > 0 && hasOtherReaders(m, f, g) {
 		return nil // its other readers may take it to mean that the work before it is done
 	}
 	r := newRepair(m, f, g, set)
@@ -161,6 +179,16 @@ func fixLate(m *model.Model, f *flag, g guard, set *trace.Op) *verdict.Fix {
 		r.remove(set)
 	}
 	return r.Fix("set "+f.field.Name()+" before the goroutine starts", "nothing takes "+f.field.Name()+" to mean that the goroutine is ready")
+}
+
+// hasOtherReaders reports whether something besides the guard reads the flag, if only through the guard's accessor.
+func hasOtherReaders(m *model.Model, f *flag, g guard) bool {
+	selections := m.Flow.Selections(f.field)
+	return len(selections) > len(f.writes.Later)+len(f.writes.Initial)+1 || slices.ContainsFunc(selections, func(use ssa.Value) bool {
+		fn := use.Parent()
+		writes := slices.ContainsFunc(f.writes.Instrs(), func(write ssa.Instruction) bool { return write.Parent() == fn })
+		return !writes && fn != g.method() && (len(m.Flow.Calls.Nodes[fn].In) > 1 || token.IsExported(fn.Name()))
+	})
 }
 
 // remove deletes a write that has become redundant, with the lock that is taken just for it.

@@ -25,16 +25,19 @@ func (r *repair) claim() bool {
 	}
 	list, first, isInside := r.guarded(r.actions())
 	if r.isLockFree() {
-		return first >= 0 && !slices.ContainsFunc(list[:first+1], edit.Returns) && r.swap(isInside)
+		return first >= 0 && !slices.ContainsFunc(list[:first+1], edit.Returns) && !r.helperCanFail() && r.swap(isInside)
 	}
 	if !r.isWritable() {
 		return false
 	}
-	if first < 0 || edit.Returns(list[first]) {
-		if r.g.action == nil {
+	if first < 0 || edit.Returns(list[first]) || r.helperCanFail() {
+		switch {
+		case r.g.action == nil:
 			return first == 0 && r.setAfterGuard()
+		case isLaunch(r.g.action):
+			return model.All((trace.Path{From: r.g.open, Avoid: isLaunch}).All(isLaunch), r.setAtLaunch)
 		}
-		return isLaunch(r.g.action) && model.All((trace.Path{From: r.g.open, Avoid: isLaunch}).All(isLaunch), r.setAtLaunch)
+		return first >= 0 && r.setAfterCheck(list[first])
 	}
 	at := first
 	for at > 0 && !edit.Returns(list[at-1]) {
@@ -54,6 +57,31 @@ func (r *repair) claim() bool {
 	default:
 		return r.setAfterGuard()
 	}
+	return write != ""
+}
+
+// helperCanFail reports whether the work is started by a callee that can return an error instead.
+func (r *repair) helperCanFail() bool {
+	action := r.g.action
+	return action != nil && isLaunch(action) && action.Frame != r.g.open.Frame && action.Frame.Within(r.g.open.Frame) &&
+		(trace.Path{From: r.g.open, Avoid: isLaunch}).Meets(func(op *trace.Op) bool {
+			ret, _ := r.Statement(op.Pos()).(*ast.ReturnStmt)
+			return action.Frame.Returns(op) && ret != nil && r.Fails(ret)
+		})
+}
+
+// setAfterCheck sets the flag below "if err := start(); err != nil { return }", if the guard's lock is held throughout.
+func (r *repair) setAfterCheck(stmt ast.Stmt) bool {
+	check, ok := stmt.(*ast.IfStmt)
+	if !ok || model.SharedLock(r.g.action, r.g.open) == nil || r.g.action.Waits() {
+		return false
+	}
+	start, ok := check.Init.(*ast.AssignStmt)
+	if !ok || !edit.Runs(start, r.g.action) || !r.ChecksError(check, start.Lhs[len(start.Lhs)-1]) {
+		return false
+	}
+	write := r.write(r.g.open.Frame, stmt.End())
+	r.After(stmt, write)
 	return write != ""
 }
 

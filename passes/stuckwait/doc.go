@@ -57,7 +57,9 @@
 // close or call Done, if the waiter learns of the failure in another way, or if
 // the path that skips the duty ends the process.
 //
-// Other fixes defer a close, or close the channel where its goroutine is not
-// started. None is offered if a close would pass a failure off as success, or if
-// a missing reply would have to be invented.
+// No fix of this rule is safe: the waiter goes on as if the work were done.
+// Deferring a Done assumes that it may. Deferring a close, or adding one before a
+// failing return or where the goroutine is not started, assumes that no reader takes
+// the close for success. None is offered if the close plainly stands for success, or
+// if a missing reply would have to be invented.
 package stuckwait

@@ -24,13 +24,16 @@ func fixDone(m *model.Model, wait *trace.Op, dones []*trace.Op) *verdict.Fix {
 // endWords name a channel whose close says that something is over, whether or not it went well.
 var endWords = slices.Concat(known.SignalWords, known.Vocabulary{"finished", "exited", "ended"})
 
-// fixClose defers the goroutine's close.
+// fixClose defers the goroutine's close, or adds the close that its starter skips.
 func fixClose(m *model.Model, reported token.Pos, firers []*trace.Op) *verdict.Fix {
 	if !model.All(firers, trace.OfKind(trace.Close)) {
 		return nil // a zero value would pass for an answer
 	}
 	closing := firers[0]
 	ch, t := closing.Object, closing.Thread
+	if ch.Maker() == t && len(ch.Origins()) == 1 && len(ch.Origins()[0].Returned) == 0 {
+		return closeOnFailures(m, reported, firers)
+	}
 	switch sends := m.Near(closing, trace.Send); {
 	case len(sends) == 0 && !endWords.In(m.Name(closing)):
 		return nil // the close may say that all went well
@@ -42,6 +45,24 @@ func fixClose(m *model.Model, reported token.Pos, firers []*trace.Op) *verdict.F
 		return nil // a retry may be meant to use the same channel
 	}
 	return deferAll(m, reported, firers, "no reader takes the close of "+m.Name(closing)+" to mean that all went well")
+}
+
+// closeOnFailures has a function that feeds its own workers close their channel also where it fails.
+func closeOnFailures(m *model.Model, reported token.Pos, closes []*trace.Op) *verdict.Fix {
+	e, closing := edit.New(m, reported), closes[0]
+	isFeeder := func(send *trace.Op) bool { return send.Thread == closing.Thread || send.Thread.IsCallback() }
+	readers := m.Near(closing, trace.Recv)
+	call := e.OwnClose(closes)
+	if call == nil || len(readers) == 0 || !model.All(m.Near(closing, trace.Send), isFeeder) {
+		return nil // a sender may come later
+	}
+	start := readers[0].Thread.SpawnIn(closing.Thread)
+	if start == nil || start.Frame != closing.Frame {
+		return nil
+	}
+	e.CloseBefore(edit.ReturnsWithout(start, closes), closes)
+	return e.Fix("call "+e.Text(call)+" before the returns that lack it",
+		"no reader takes the close of "+m.Name(closing)+" to mean that all went well")
 }
 
 // fixUnstarted closes the channel in an else branch of the test that starts its goroutine.
@@ -58,6 +79,8 @@ func fixUnstarted(m *model.Model, recv *trace.Op, firers []*trace.Op, turn *trac
 		return nil
 	case !model.All(m.Copies(closing), func(op *trace.Op) bool { return op.Thread.Spawn != nil && op.Thread.Spawn.Instr == spawn.Instr }):
 		return nil // the goroutine may be started later
+	case slices.ContainsFunc(m.On(closing.Object, trace.Recv), func(reader *trace.Op) bool { return reader.Select != nil }):
+		return nil // a select may be watching for the goroutine's death
 	}
 	ch, _ := e.Spell(closing.Object, spawn.Frame, test.End())
 	if selector, ok := m.Operand(closing).(*ast.SelectorExpr); ok && ch == "" && closing.Thread.Frame.Receiver() != nil {

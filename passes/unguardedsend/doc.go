@@ -54,9 +54,17 @@
 // The rule stays silent if a slot or a reader is there for every send, if the
 // reader drains the channel as it leaves, or if code out of sight may receive.
 //
+// A buffer is safe if each send is the last thing that its goroutine does, apart
+// from closing the channel or counting down a group that only the reader or the
+// closer waits for; if nothing else depends on the buffer's size; and if that size
+// is small or is the length of a collection. Any other buffer assumes what is
+// missing, most often that the sender may go on before its value is read.
+//
 // Where the sends cannot be counted, the fix puts the send in a select with the
-// signal on which the reader leaves. No buffer is offered if the sender relies on
-// the handshake, or goes on to more work after a bare signal. No select is offered
-// unless all readers leave on one signal that the sender can name, and a return
-// there skips no other work.
+// signal on which the reader leaves. That assumes that the value is of no use by
+// then.
+//
+// No buffer is offered if the sender plainly relies on the handshake. No select is
+// offered unless all readers leave on one signal that the sender can name, and a
+// return there neither skips other work nor passes for the end of the input.
 package unguardedsend

@@ -2,6 +2,7 @@ package unguardedsend
 
 import (
 	"cmp"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -85,10 +86,16 @@ func bufferAssumes(m *model.Model, made *trace.Op) string {
 		return "the sender may go on before its value is read, and also if it never is"
 	case !m.IsOnlyUsedInSight(ch):
 		return "nothing else depends on the size of the buffer"
-	case count.N > maxSafeSlots || !model.All(count.Terms, func(term model.Term) bool { return term.Length }):
+	case count.N > maxSafeSlots || !model.All(count.Terms, isInMemory):
 		return "a buffer of that size is never too large to allocate"
 	}
 	return edit.Safe
+}
+
+// isInMemory reports whether a term is the length of something that takes up room already.
+func isInMemory(term model.Term) bool {
+	list, isList := term.Object.Type().Underlying().(*types.Slice)
+	return term.Length && (!isList || !code.IsEmpty(list.Elem()))
 }
 
 // mayRunAhead reports whether it is harmless for send to complete before its value is read.
@@ -96,6 +103,8 @@ func mayRunAhead(m *model.Model, send *trace.Op) bool {
 	switch {
 	case send.Select != nil:
 		return false // its other arms, which may clean up, would no longer run
+	case m.IsLastAct(send):
+		return m.ClosesAfter(send)
 	case code.IsSignal(send.Object.Type()) && (trace.Path{From: send}).Meets(func(op *trace.Op) bool { return isBlindWork(m, op) }):
 		return false // the send may be a gate, past which work must not go once the reader has left
 	case send.Thread.Role == trace.Entry && send.Object.Maker() != nil,

@@ -32,7 +32,7 @@ func fixSelect(m *model.Model, s *model.Stranding) *verdict.Fix {
 	}
 	lines := []string{":", "case <-" + signal + ":"}
 	switch after := (trace.Path{From: send}); {
-	case after.Reaches(send) && canReturn(e, send, stmt):
+	case after.Reaches(send) && canReturn(e, send, stmt), leavesAnyway(m, e, send, signal):
 		lines = append(lines, "\treturn")
 	case after.Reaches(send):
 		return nil // the loop must be left, and a return would skip something
@@ -74,7 +74,7 @@ func escapeFor(m *model.Model, e *edit.Editor, send *trace.Op) string {
 		isCue := m.WaitsForSignal(op) && op.Select == s.Readers[0].Select || isFire(op) && m.IsSignal(op.Object)
 		return isCue && leavesOnlyOn(m, s, op.Object)
 	})
-	if turn == nil {
+	if turn == nil || m.WaitsForSignal(turn) && passesForComplete(m, s, turn.Object) {
 		return ""
 	}
 	signal, t := e.Spell(turn.Object, send.Frame, send.Pos())
@@ -90,6 +90,40 @@ func escapeFor(m *model.Model, e *edit.Editor, send *trace.Op) string {
 		return signal
 	}
 	return ""
+}
+
+// passesForComplete reports whether a sender that gives up would close the channel, and the reader could then see
+// the close before the signal, and return what it has as if that were all.
+func passesForComplete(m *model.Model, s *model.Stranding, signal *trace.Object) bool {
+	reader := s.Readers[0]
+	if !hasResults(reader) || !(trace.Path{From: s.Send}).Meets(trace.Does(trace.Close, s.Send.Object)) {
+		return false
+	}
+	return reader.Thread.Has(func(closed *trace.Op) bool {
+		checks := func(op *trace.Op) bool { return m.Probed(op) == signal }
+		succeeds := func(op *trace.Op) bool {
+			ret := model.Innermost[*ast.ReturnStmt](m, op.Pos())
+			return reader.Frame.Returns(op) && ret != nil && !edit.Has[*ast.CallExpr](ret, nil)
+		}
+		return closed.Kind == trace.Branch && m.Notices(closed) == reader.Object &&
+			(trace.Path{From: closed, Avoid: model.Either(checks, reader.Choice().Is)}).Meets(succeeds)
+	})
+}
+
+// leavesAnyway reports whether the next thing that the goroutine does after a send is a select,
+// in which it simply returns on the signal.
+func leavesAnyway(m *model.Model, e *edit.Editor, send *trace.Op, signal string) bool {
+	next := (trace.Path{From: send}).To(func(op *trace.Op) bool { return op.Kind != trace.Defer })
+	if next == nil || next.Frame != send.Frame || hasResults(send) || send.Repeats() {
+		return false
+	}
+	return slices.ContainsFunc(next.Cases, func(done *trace.Op) bool {
+		if !m.WaitsForSignal(done) || m.Operand(done) == nil || e.Text(m.Operand(done)) != signal {
+			return false
+		}
+		body := e.Arm(done).Body
+		return len(body) == 1 && e.Text(body[0]) == "return"
+	})
 }
 
 // sibling returns the signal as a field of the sender's struct, if the reader has it and the channel from one struct; or "".

@@ -45,8 +45,9 @@
 // at once, and if the goroutine's end is awaited, even with a deadline or by a
 // separate Wait method.
 //
-// For a stop method the fix adds the WaitGroup to the owner's struct. None is
-// offered unless the goroutine cleans up or has something torn down under it, and
-// is sure to end on the signal, without handing its owner to a callback: a join
-// could otherwise deadlock.
+// No fix of this rule is safe. A join assumes that the goroutine ends while it is
+// waited for, and needs no lock that a caller holds. For a stop method the fix adds
+// the WaitGroup to the owner's struct. None is offered unless the goroutine cleans
+// up or has something torn down under it, and looks sure to end on the signal,
+// without handing its owner to a callback.
 package unjoined

@@ -60,8 +60,18 @@
 // leaves a cancel function that one path skips to go vet's lostcancel. It does not
 // ask for timers and tickers to be stopped, since Go collects them.
 //
-// Other fixes add the stop before each failing return, to the owner's stop method,
-// or before the field is overwritten. None is offered if the work may be meant to
-// outlive its function, if the stop needs arguments, or if it could deadlock on a
-// lock that is held.
+// One fix is safe: stopping a handle where its function fails, with a defer or
+// before each return. That takes a handle that nothing else has used, a stop that
+// only gives a signal, and goroutines that share no channel or package variable and
+// have nothing to finish. The others rest on an assumption:
+//   - A deferred stop or close assumes that the work is not meant to outlive its
+//     function.
+//   - A stop in the owner's stop method assumes that the part can be stopped at that
+//     point, and never calls that method itself.
+//   - A stop before a field or map entry is replaced or removed assumes that nothing
+//     still uses the old value.
+//
+// None is offered if the work plainly outlives its function, if the stop needs
+// arguments, if it could panic on a second call, or if it could deadlock on a lock
+// that is held.
 package unreachablestop

@@ -16,6 +16,9 @@ import (
 
 // fixDropped defers the stop of something that only its own function uses.
 func (s started) fixDropped(m *model.Model) *verdict.Fix {
+	if s.Handle.Path == nil {
+		return nil
+	}
 	if s = s.withOwner(m); s.Handle.Signal != nil {
 		if op, signal := s.signal(m); op != nil {
 			return fixOrphan(m, op, []*trace.Object{signal})
@@ -52,7 +55,19 @@ func (s started) hasCleanup(m *model.Model) bool {
 // canDefer reports whether a deferred stop would run in good time, and take nothing away from anyone.
 func (s started) canDefer(m *model.Model) bool {
 	inLoop := m.Code.Shape(s.Site.Parent()).LoopOf(s.Site.Block()) != nil || code.IsLoopBody(s.Site.Parent())
-	return !inLoop && isConfined(m, s.Handle.Value) && !s.mayNeedLock(m, s.Site.Parent())
+	return !inLoop && (s.isLeftAlone() || isConfined(m, s.Handle.Value)) && !s.mayNeedLock(m, s.Site.Parent())
+}
+
+// isLeftAlone reports whether a library's handle is of no more use after a function that returns only data,
+// and has no goroutine or closure that could go on with it.
+func (s started) isLeftAlone() bool {
+	fn := s.Site.Parent()
+	return s.Start != nil && s.Start.Origin == "" && isData(fn.Signature.Results()) && !s.InUse &&
+		!slices.ContainsFunc(slices.Collect(code.Instrs(fn)), func(instr ssa.Instruction) bool {
+			_, isGo := instr.(*ssa.Go)
+			closure, isClosure := instr.(*ssa.MakeClosure)
+			return isGo || isClosure && !code.IsCalledInPlace(closure)
+		})
 }
 
 // result returns the index of the result that is the handle, or known.Receiver.

@@ -29,7 +29,7 @@ func (h *namedHandle) isFailure(ret *ssa.Return) bool { return edit.Spans(h.read
 // named returns nil if the handle has no name that keeps its value, or if it is not clear where the start has succeeded.
 func (s started) named(m *model.Model, e *edit.Editor) *namedHandle {
 	call, ok := m.SyntaxAt(s.Site.Pos()).(*ast.CallExpr)
-	if !ok || s.Goroutine != nil || s.Handle.Value == nil {
+	if !ok || s.Goroutine != nil {
 		return nil // a go statement: the stop could come before the start
 	}
 	h := &namedHandle{ready: e.Statement(call.Pos())}
@@ -43,10 +43,9 @@ func (s started) named(m *model.Model, e *edit.Editor) *namedHandle {
 	default:
 		return inLiteral(m, e, call)
 	}
-	if !isName(e, h.base) {
+	if h.text, h.typ = s.nameOf(m, e, h.base); h.text == "" {
 		return nil
 	}
-	h.text, h.typ = e.Text(h.base), m.Info.TypeOf(h.base)
 	if !s.canFail() {
 		if e.Parent(call) != h.ready {
 			return nil
@@ -56,10 +55,29 @@ func (s started) named(m *model.Model, e *edit.Editor) *namedHandle {
 	if ast.Stmt(assign) == h.ready {
 		h.ready = e.Next(h.ready)
 	}
-	if assign == nil || !checksError(e, h.ready, assign.Lhs[len(assign.Lhs)-1]) {
+	if assign == nil || !e.ChecksError(h.ready, assign.Lhs[len(assign.Lhs)-1]) {
 		return nil // the start may have failed
 	}
 	return h
+}
+
+// nameOf returns the words for the handle in expr, and its type; or "".
+// It gives a name to a stop function that is assigned to the blank identifier.
+func (s started) nameOf(m *model.Model, e *edit.Editor, expr ast.Expr) (string, types.Type) {
+	if isName(e, expr) {
+		return e.Text(expr), m.Info.TypeOf(expr)
+	}
+	isDropped := func(target *ast.Ident) bool {
+		assign, ok := e.Parent(target).(*ast.AssignStmt)
+		return ok && assign.Tok == token.DEFINE && target.Name == "_" && code.IsFunc(m.Info.TypeOf(target))
+	}
+	blank, ok := expr.(*ast.Ident)
+	if !ok || !isDropped(blank) {
+		return "", nil
+	}
+	name := edit.FreshAmong(e, "stop", blank, isDropped)
+	e.Replace(blank, name)
+	return name, s.Handle.Type
 }
 
 // inLiteral names the handle in "owner := &T{field: start()}", or returns nil.
@@ -90,15 +108,4 @@ func (s started) canFail() bool {
 	}
 	last := results.At(results.Len() - 1).Type()
 	return known.IsError(last) || code.IsBool(last)
-}
-
-// checksError reports whether stmt is "if err != nil { ...; return }".
-func checksError(e *edit.Editor, stmt ast.Stmt, err ast.Expr) bool {
-	check, ok := stmt.(*ast.IfStmt)
-	if !ok || check.Else != nil || len(check.Body.List) == 0 {
-		return false
-	}
-	cond, ok := check.Cond.(*ast.BinaryExpr)
-	_, returns := check.Body.List[len(check.Body.List)-1].(*ast.ReturnStmt)
-	return ok && returns && cond.Op == token.NEQ && e.Root(cond.X) == e.Root(err) && e.Text(cond.Y) == "nil"
 }

@@ -1,6 +1,7 @@
 package unreachablestop
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 	"slices"
@@ -15,7 +16,8 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
-// fixKept adds the stop to the owner's own, after the other things that it stops.
+// fixKept adds the stop to the owner's own, after the other things that it stops,
+// but before any that the work was given.
 func (s started) fixKept(m *model.Model) *verdict.Fix {
 	field, stopper := s.Field, s.End
 	if !m.IsStop(stopper) || s.Handle.Signal != nil || s.Write != nil {
@@ -40,12 +42,35 @@ func (s started) fixKept(m *model.Model) *verdict.Fix {
 		return nil // a second call of the owner's stop must stay harmless
 	}
 	lines := guarded(m, field, owner, name, stop)
-	if last := list[len(list)-1]; !slices.ContainsFunc(list[:len(list)-1], edit.Returns) && !edit.Returns(last) {
+	if i := s.firstNeeded(m, list, m.Stops(owner)[0]); i >= 0 && !slices.ContainsFunc(list[:i], edit.Returns) {
+		e.Before(list[i], lines...)
+	} else if last := list[len(list)-1]; !slices.ContainsFunc(list[:len(list)-1], edit.Returns) && !edit.Returns(last) {
 		e.After(last, lines...)
 	} else if _, isReturn := last.(*ast.ReturnStmt); isReturn && !slices.ContainsFunc(list[:len(list)-1], edit.Returns) {
 		e.Before(last, lines...)
 	}
 	return e.Fix("call "+stop+" in "+stopper.Name(), name+" can be stopped at that point, and its work never calls "+stopper.Name())
+}
+
+// firstNeeded returns the index of the first statement that stops a field whose value the work was given too, or -1.
+func (s started) firstNeeded(m *model.Model, list []ast.Stmt, stopper *trace.Thread) int {
+	var given []ssa.Value
+	for _, arg := range s.Site.Common().Args {
+		if method, ok := arg.(*ssa.MakeClosure); ok {
+			given = append(given, method.Bindings...)
+		}
+		given = append(given, cmp.Or(code.Converted(arg), arg))
+	}
+	needed := stopper.Find(func(op *trace.Op) bool {
+		return model.CallsStop(op) && op.Object != nil && op.Object.Field != nil && slices.ContainsFunc(given, func(v ssa.Value) bool {
+			_, field := code.Selected(code.Loaded(v))
+			return field == op.Object.Field || slices.Contains(op.Object.Writes().Values(), v)
+		})
+	})
+	if needed == nil {
+		return -1
+	}
+	return edit.IndexOf(list, needed)
 }
 
 // teardown returns the statements in which a stopper does its work, and whether a guard lets them run only once.
@@ -76,12 +101,7 @@ func teardown(m *model.Model, e *edit.Editor, list []ast.Stmt, stopper *trace.Th
 
 // mayRepeat reports whether a second call of the stop is harmless, or the stopper cannot be called twice as it is.
 func (s started) mayRepeat(m *model.Model, field *types.Var, stopper *trace.Thread) bool {
-	closesBare := func(t *trace.Thread) bool {
-		return t.Has(func(op *trace.Op) bool {
-			return (op.Kind == trace.Close || op.Kind == trace.Send && op.Select == nil) && op.Once() == nil && len(m.Guards(op)) == 0
-		})
-
-	}
+	closesBare := func(t *trace.Thread) bool { return t.Has(func(op *trace.Op) bool { return isBare(m, op) }) }
 	stopsLike := func(op *trace.Op) bool {
 		for _, site := range op.Sites() {
 			call, ok := site.(ssa.CallInstruction)
@@ -97,6 +117,11 @@ func (s started) mayRepeat(m *model.Model, field *types.Var, stopper *trace.Thre
 	}
 	own := m.Stops(known.Named(field.Type()))
 	return closesBare(stopper) || stopper.Has(stopsLike) || len(own) > 0 && !slices.ContainsFunc(own, closesBare)
+}
+
+// isBare reports whether op is a close or a send that nothing keeps from running twice.
+func isBare(m *model.Model, op *trace.Op) bool {
+	return (op.Kind == trace.Close || op.Kind == trace.Send && op.Select == nil) && op.Once() == nil && len(m.Guards(op)) == 0
 }
 
 // guarded returns the lines that stop a field, behind a nil test unless it is always set.
@@ -124,30 +149,4 @@ func isAlwaysSet(m *model.Model, field *types.Var, owner *types.Named) bool {
 		}
 	}
 	return isMade && !writes.Aliased && model.All(writes.Later, func(write code.Write) bool { return isStart(write.Value) })
-}
-
-// fixOverwritten stops the old value just before the field gets the new one.
-func (s started) fixOverwritten(m *model.Model) *verdict.Fix {
-	store, ok := s.Write.(*ssa.Store)
-	if !ok || s.Handle.Signal != nil {
-		return nil
-	}
-	e := edit.New(m, s.Site.Pos())
-	owner, field := code.Selected(store.Addr)
-	assign, ok := e.Statement(store.Pos()).(*ast.AssignStmt)
-	switch {
-	case !ok || len(assign.Lhs) > 1 || e.Root(assign.Lhs[0]) == nil:
-		return nil // the start may fail, and leave nothing running
-	case len(m.Flow.Kept(field, s.Handle.Path).Escapes) > 0:
-		return nil // someone else may still have the old value
-	case s.mayNeedLock(m, store.Parent()):
-		return nil
-	}
-	name := e.Text(assign.Lhs[0])
-	stop := s.stopCall(m, name, field.Type())
-	if stop == "" {
-		return nil
-	}
-	e.Before(assign, guarded(m, field, known.Named(owner.Type()), name, stop)...)
-	return e.Fix("call "+stop+" before it is replaced", "nothing still uses the old value")
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
-	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/edit"
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -31,20 +30,15 @@ func (s started) skipAssumes(m *model.Model, e *edit.Editor, h *namedHandle, lea
 	return edit.Safe
 }
 
-// isFailure reports whether a return gives up with an error that is surely not nil.
+// isFailure reports whether a return gives up because a step has failed. An error of the function's own may be a status.
 func isFailure(m *model.Model, e *edit.Editor, leave *ssa.Return) bool {
 	stmt, ok := e.Statement(leave.Pos()).(*ast.ReturnStmt)
-	if !ok || !givesUp(m, stmt) {
+	check := model.Innermost[*ast.IfStmt](m, leave.Pos())
+	if !ok || check == nil || !givesUp(m, stmt) || !e.Fails(stmt) {
 		return false
 	}
-	err := stmt.Results[len(stmt.Results)-1]
-	if call, ok := err.(*ast.CallExpr); ok {
-		callee, _ := typeutil.Callee(m.Info, call).(*types.Func)
-		return callee != nil && m.Code.SummaryOf(callee.Origin()).Effect == known.NewError
-	}
-	check := model.Innermost[*ast.IfStmt](m, stmt.Pos())
-	return check != nil && e.Root(err) != nil && checksError(e, check, err) && check.Body == e.Parent(stmt) &&
-		!edit.Has[*ast.AssignStmt](check.Body, nil)
+	test, ok := check.Cond.(*ast.BinaryExpr)
+	return ok && known.IsError(m.Info.TypeOf(test.X)) && e.ChecksError(check, test.X)
 }
 
 // isUnseen reports whether the handle is new, and is used for nothing but its start on the way to the returns.
@@ -89,7 +83,7 @@ func isNewThroughout(m *model.Model, expr ast.Expr) bool {
 // isInput reports whether a value of type t is no state that some work could look after for others.
 func isInput(t types.Type) bool { return isScalar(t) || code.IsFunc(t) || known.IsContext(t) }
 
-// servesNothingShared reports whether the goroutines of the start are in sight, get only inputs,
+// servesNothingShared reports whether the goroutines of the start are in sight, use only inputs,
 // talk to nobody, and do nothing more once they are told to end.
 func (s started) servesNothingShared(m *model.Model) bool {
 	args := s.Site.Common().Args
@@ -112,7 +106,10 @@ func (s started) servesNothingShared(m *model.Model) bool {
 		return isTalk && (op.Kind != trace.Recv || !code.IsClock(op.Object.Type()))
 	}
 	return len(spawns) > 0 && model.All(args, func(arg ssa.Value) bool { return isInput(arg.Type()) }) &&
-		model.All(spawns, func(spawn *trace.Op) bool { return spawn.Child.Frame != nil && !spawn.Child.Has(isBusy) })
+		model.All(spawns, func(spawn *trace.Op) bool {
+			t := spawn.Child
+			return t.Frame != nil && !t.Has(isBusy) && !m.UsesGlobals(t.Frame.Func)
+		})
 }
 
 // stopOnlySignals reports whether each way to stop the handle that a fix may write is in sight, and only gives a signal.

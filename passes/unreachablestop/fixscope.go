@@ -23,7 +23,8 @@ var setUpWords = known.Vocabulary{
 // isErrand reports whether the function of a start goes on to do a job of its own, which ends when it returns.
 func isErrand(m *model.Model, start ssa.CallInstruction) bool {
 	fn := start.Parent()
-	if setUpWords.In(code.Outermost(fn).Name()) {
+	isHandler := fn.Parent() != nil && fn.Signature.Results().Len() > 0
+	if setUpWords.In(code.Outermost(fn).Name()) && !isHandler {
 		return false
 	}
 	if fn.Parent() != nil && slices.ContainsFunc(m.Flow.Calls.Nodes[fn].In, func(edge *callgraph.Edge) bool {
@@ -93,6 +94,8 @@ func isDataTo(t types.Type, depth int) bool {
 	switch t := t.Underlying().(type) {
 	case *types.Basic:
 		return true
+	case *types.Pointer:
+		return isScalar(t.Elem())
 	case *types.Slice:
 		return depth > 0 && isDataTo(t.Elem(), depth-1)
 	case *types.Map:
@@ -107,6 +110,9 @@ func isDataTo(t types.Type, depth int) bool {
 
 // isConfined reports whether a handle, and all that is derived from it, is of no use once its function has returned.
 func isConfined(m *model.Model, handle ssa.Value) bool {
+	if handle == nil {
+		return false
+	}
 	seen := map[ssa.Value]bool{}
 	for queue := []ssa.Value{handle}; len(queue) > 0; queue = queue[1:] {
 		v := queue[0]

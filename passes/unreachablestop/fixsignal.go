@@ -43,47 +43,31 @@ func fixOrphan(m *model.Model, op *trace.Op, signals []*trace.Object) *verdict.F
 
 // fixUnclosed defers the close of a stop channel if the function always means to close it last,
 // and otherwise adds it before each failure that lacks it.
-func fixUnclosed(m *model.Model, op *trace.Op, firers []*trace.Op) *verdict.Fix {
-	e, ch := edit.New(m, op.Pos()), firers[0].Object
-	isOwnClose := func(firer *trace.Op) bool {
-		call, _ := e.Call(firer.Pos())
-		return call != nil && firer.Kind == trace.Close && firer.Callee() == nil && firer.Object == ch && firer.Frame == op.Frame && !firer.Deferred()
-	}
-	made := m.SoleMake(ch)
-	if made == nil || made.Frame != op.Frame || len(made.Loops()) > 0 || !model.All(firers, isOwnClose) || len(ch.Origins()[0].Returned) > 0 {
+func fixUnclosed(m *model.Model, op *trace.Op, closes []*trace.Op) *verdict.Fix {
+	e := edit.New(m, op.Pos())
+	closing, made := e.OwnClose(closes), m.SoleMake(closes[0].Object)
+	if closing == nil || made.Frame != op.Frame || len(made.Loops()) > 0 {
 		return nil // something else may close it
 	}
-	closing, _ := e.Call(firers[0].Pos())
-	if !e.IsFixed(closing.Args[0]) {
-		return nil
-	}
-	isFinal := func(firer *trace.Op) bool {
-		list, _ := e.Siblings(e.Statement(firer.Pos()))
-		return len(list) > 1 && e.IsLast(e.Statement(firer.Pos())) && !(trace.Path{From: firer}).Meets(func(next *trace.Op) bool {
-			return next.Frame.Within(op.Frame) && (*trace.Op).Waits(next)
-		})
-
-	}
-	unclosed := trace.Path{From: op, Avoid: model.Among(firers)}
-	leaves := unclosed.All(func(other *trace.Op) bool { return other.Kind == trace.Return && other.Frame == op.Frame })
+	leaves := edit.ReturnsWithout(op, closes)
 	if !model.All(leaves, func(leave *trace.Op) bool {
 		stmt, ok := e.Statement(leave.Pos()).(*ast.ReturnStmt)
-		return ok && (givesUp(m, stmt) || !leavesBehind(op.Frame.Func)) && e.IsInert(stmt) && e.IsVisible(closing, stmt.Pos())
+		return ok && (givesUp(m, stmt) || !leavesBehind(op.Frame.Func)) && !isChosen(m, leave.Instr)
 	}) {
 		return nil // the work may be meant to go on after one of those returns
 	}
-	if declaration := e.Statement(made.Pos()); model.All(firers, isFinal) && e.IsVisible(closing, declaration.End()) {
-		for _, firer := range firers {
-			e.Delete(e.Statement(firer.Pos()))
+	isFinal := func(own *trace.Op) bool {
+		list, _ := e.Siblings(e.Statement(own.Pos()))
+		waits := func(next *trace.Op) bool { return next.Frame.Within(op.Frame) && next.Waits() }
+		return len(list) > 1 && e.IsLast(e.Statement(own.Pos())) && !(trace.Path{From: own}).Meets(waits)
+	}
+	if declaration := e.Statement(made.Pos()); model.All(closes, isFinal) && e.IsVisible(closing, declaration.End()) {
+		for _, own := range closes {
+			e.Delete(e.Statement(own.Pos()))
 		}
 		e.After(declaration, "defer "+e.Text(closing))
 		return e.Fix("defer "+e.Text(closing), endsWith(op.Instr))
 	}
-	for _, leave := range leaves {
-		if len(leave.Before(model.Among(firers), nil)) > 0 {
-			return nil // on some paths it would be closed twice
-		}
-		e.Before(e.Statement(leave.Pos()), e.Text(closing))
-	}
+	e.CloseBefore(leaves, closes)
 	return e.Fix("call "+e.Text(closing)+" before the returns that lack it", endsWith(op.Instr))
 }

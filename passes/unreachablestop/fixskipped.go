@@ -72,7 +72,7 @@ func (s started) skippingReturns(m *model.Model, h *namedHandle) []*ssa.Return {
 }
 
 // isChosen reports whether a return is taken on the word of a boolean parameter.
-func isChosen(m *model.Model, leave *ssa.Return) bool {
+func isChosen(m *model.Model, leave ssa.Instruction) bool {
 	test := model.Innermost[*ast.IfStmt](m, leave.Pos())
 	return test != nil && slices.ContainsFunc(leave.Parent().Params, func(param *ssa.Parameter) bool {
 		name, _ := ast.Unparen(test.Cond).(*ast.Ident)

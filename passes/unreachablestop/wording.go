@@ -22,6 +22,7 @@ func (s started) describe(m *model.Model) verdict.Verdict {
 	case model.Outlasted:
 		v.Message = what + " runs until a signal that outlasts many starts, so each start leaks one"
 		v.Advice = "give each start its own cancel function, and call the old one first; or start it only once"
+		v.Fix = s.fixDropped(m)
 	case model.Dropped:
 		v = s.dropped(m)
 	case model.Skipped:
@@ -36,11 +37,11 @@ func (s started) describe(m *model.Model) verdict.Verdict {
 	case model.Overwritten:
 		v.Message = fmt.Sprintf("%s is overwritten without being stopped, so the goroutine of its old value leaks", s.Field.Name())
 		v.Steps = []verdict.Step{{Pos: m.Start(s.Site.Pos()), Text: "the old value is started here"}}
-		v.Advice, v.Fix = "stop the old value first", s.fixOverwritten(m)
+		v.Advice, v.Fix = "stop the old value first", s.fixLost(m)
 	case model.Removed:
 		v.Message = fmt.Sprintf("what is in %s is removed without being stopped, so its goroutine leaks", s.Field.Name())
 		v.Steps = []verdict.Step{{Pos: m.Start(s.Site.Pos()), Text: "it is started here"}}
-		v.Reason, v.Advice = skipsStop, "stop it before it is removed"
+		v.Reason, v.Advice, v.Fix = skipsStop, "stop it before it is removed", s.fixLost(m)
 	case model.Awaited:
 		wait := m.CallName(s.Wait.Pos())
 		v.Message = fmt.Sprintf("%s is stopped only after %s, which waits for it and so blocks", what, wait)
