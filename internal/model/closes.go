@@ -200,8 +200,9 @@ func (m *Model) CheckFor(send *trace.Op, c Clash) *trace.Op {
 	// A lock counts if the closer leaves a note under it, or takes the channel out of where the sender found it.
 	isClosers := func(lock *trace.Op) bool {
 		return lock.Kind == trace.Lock && closer.Has(func(write *trace.Op) bool {
-			isNote := trace.IsWrite(write) && !isTally(write) || write == c.Close && send.Object.Root().Collection() != nil
-			return isNote && slices.ContainsFunc(write.Held(), func(held *trace.Op) bool { return Contend(lock, held) })
+			takesOut := write == c.Close && send.Object.Root().Collection() != nil
+			return (trace.IsWrite(write) && !isTally(write) || takesOut) &&
+				slices.ContainsFunc(write.Held(), func(held *trace.Op) bool { return Contend(lock, held) })
 		})
 	}
 	return cmp.Or(c.Check, First(send.OtherCases(), watches), cmp.Or(send.Before(isClosers, nil)...))

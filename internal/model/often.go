@@ -285,7 +285,8 @@ func (m *Model) rate(v verdict.Verdict, f frequency, isUnintended bool) verdict.
 			v.Reason = f.why.Reason
 		}
 		// A closure or a method value is made at no position.
-		v.Steps = append(slices.Clip(v.Steps), verdict.Step{Pos: cmp.Or(m.At(f.why.At), v.Pos), Text: m.describe(f.why)})
+		repeats := verdict.Step{Pos: cmp.Or(m.At(f.why.At), v.Pos), Text: m.describe(f.why)}
+		v.Steps = append(slices.Clip(v.Steps), repeats)
 		return v
 	case f.Often == Once || !isUnintended:
 		v.Reason = inLoop

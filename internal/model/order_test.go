@@ -29,6 +29,10 @@ var orderTests = []struct {
 		go func() { defer wg.Done(); /*a*/ c <- 1 }()
 		wg.Wait()
 		/*b*/ close(c)`},
+	{"many joined at once", model.Before, "joined", `
+		for range 3 { wg.Go(func() { /*a*/ c <- 1 }) }
+		wg.Wait()
+		/*b*/ close(c)`},
 	{"done too early", model.Parallel, "", `
 		wg.Add(1)
 		go func() { wg.Done(); /*a*/ c <- 1 }()

@@ -23,7 +23,7 @@ func (m *Model) attachAssumed(w *Work) bool {
 	// A call that is waited for, and tells how it went, may be the whole run. No end was ever planned for Background.
 	results := w.Site.Common().Signature().Results()
 	mayBeWholeRun := w.Site.Value() != nil && results.Len() > 0 && known.IsError(results.At(results.Len()-1).Type())
-	return len(w.Handles) > 0 || w.Unsignalled != nil && !(mayBeWholeRun && w.Unsignalled.Effect() == known.Background)
+	return len(w.Handles) > 0 || w.Unsignalled != nil && (!mayBeWholeRun || w.Unsignalled.Effect() != known.Background)
 }
 
 func (m *Model) attachGoroutine(w *Work) bool {

@@ -17,6 +17,8 @@ var clutterings = []string{
 	`ClutterSteps#++; `,
 }
 
+const clutterDeclarations = "var ClutterVerbose#, ClutterSteps#, _, _ = false, 0, clutterLog.Print, clutterOS.Exit"
+
 // clutter puts the clutterings, in some order, before every statement, and an early return where that changes nothing.
 func clutter(r *rand.Rand, files []typed) []source {
 	var cluttered []source
@@ -33,7 +35,7 @@ func clutter(r *rand.Rand, files []typed) []source {
 				}
 			}
 		}
-		declarations := numbered.Replace("var ClutterVerbose#, ClutterSteps#, _, _ = false, 0, clutterLog.Print, clutterOS.Exit")
+		declarations := numbered.Replace(clutterDeclarations)
 		cluttered = append(cluttered, f.edited(edits, line{text: declarations}))
 	}
 	return cluttered

@@ -24,7 +24,8 @@ var (
 // cannot release it: its owner's stop, or the context that it watches elsewhere. A consumer stops reading first.
 func handedOut(m *model.Model, send *trace.Op) verdict.Verdict {
 	origins := send.Object.Origins()
-	if send.Select != nil || send.Thread.Role != trace.Goroutine || len(origins) != 1 || origins[0].Leaked != 0 || len(origins[0].Returned) == 0 || m.IsLibrarys(send) {
+	if send.Select != nil || send.Thread.Role != trace.Goroutine || len(origins) != 1 || origins[0].Leaked != 0 ||
+		len(origins[0].Returned) == 0 || m.IsLibrarys(send) {
 		return verdict.Verdict{}
 	}
 	capacity, sends := m.Capacity(send.Object), m.Tally(send.Thread, m.On(send.Object, trace.Send), send.Object, nil)
