@@ -54,6 +54,8 @@ func (s source) layout(t *testing.T) layout {
 		}
 		from = to
 	}
+	// A directive may come after the last declaration.
+	l.declarations = append(l.declarations, declaration{&ast.GenDecl{}, s.lines[from:]})
 	return l
 }
 
