@@ -1,5 +1,10 @@
 package known
 
+import (
+	"go/types"
+	"slices"
+)
+
 // The import paths under which the Kubernetes libraries have their packages.
 const (
 	apimachinery      = "k8s.io/apimachinery/pkg/"
@@ -58,4 +63,24 @@ var kubernetes = map[string][]entry{
 	},
 	controllerRuntime + "envtest": {startsLike("Environment.Start", Start{Result: Receiver, Stops: []string{"Stop"}})},
 	controllerRuntime + "manager": {runsUntil("Manager.Start"), adds("Manager.Add")},
+}
+
+// apiClients lists the packages whose interfaces only talk to the API server.
+var apiClients = []string{
+	clientGo + "dynamic", clientGo + "kubernetes", clientGo + "tools/events", clientGo + "tools/record",
+	controllerRuntime + "client",
+}
+
+// IsAPIClient reports whether t is a client of the API server, which knows nothing of what its process has started.
+func IsAPIClient(t types.Type) bool {
+	named := Named(t)
+	return named != nil && named.Obj().Pkg() != nil && slices.Contains(apiClients, named.Obj().Pkg().Path())
+}
+
+// IsAPIType reports whether t is an object of the API or a part of one, by the method that is generated for those.
+func IsAPIType(t types.Type) bool { return HasMethod(t, "DeepCopyInto") }
+
+// IsRetryRequest reports whether t is what a step of a Reconcile returns to be called again later.
+func IsRetryRequest(t types.Type) bool {
+	return Is(t, "time", "Duration") || Is(t, controllerRuntime+"reconcile", "Result")
 }

@@ -118,17 +118,42 @@ func (m *Model) limitOf(op *trace.Op) *trace.Op {
 		if guard.Kind != trace.Branch || m.Probed(guard) != nil || guard.DependsOn(trace.Failure) {
 			return false
 		}
-		if other := guard.Opposite(); other != nil && stoppedCall(other) != nil {
-			return false // a queue that is still open remembers nothing
+		if isAboutOtherThings(guard) {
+			return false
 		}
 		// What the call itself has made, or computed, is forgotten by the next one.
 		outlasts := func(o *trace.Object) bool {
+			if m.isClusterState(o) {
+				return false
+			}
 			frame, _ := o.Definition()
 			return isGiven(o) || frame.Thread != op.Thread || len(op.Loops()) > 0 && !op.Loops()[0].Renews(o)
 		}
 		return slices.ContainsFunc(slices.Concat(guard.Cond.Reads(), guard.Cond.Asks()), outlasts) ||
 			len(op.Loops()) > 0 && guard.DependsOn(trace.Counter|trace.History) && op.Loops()[0].Has(guard)
 	})
+}
+
+// isAboutOtherThings reports whether a branch asks if a queue is still open, or if a step is to be tried again later.
+// Neither says what has been started.
+func isAboutOtherThings(guard *trace.Op) bool {
+	if other := guard.Opposite(); other != nil && stoppedCall(other) != nil {
+		return true
+	}
+	test, ok := guard.Cond.Operand().(*ssa.BinOp)
+	if !ok {
+		return false
+	}
+	step, _ := code.CallOf(test.X)
+	return step != nil && known.IsRetryRequest(test.X.Type())
+}
+
+// isClusterState reports whether o is a client of the API server, or a field of one of the objects that it serves.
+func (m *Model) isClusterState(o *trace.Object) bool {
+	if o.Field == nil || o.Field.Pkg() == m.Code.Types {
+		return known.IsAPIClient(o.Type())
+	}
+	return o.Field.Exported() && m.Flow.Owner(o.Field) != nil && known.IsAPIType(m.Flow.Owner(o.Field))
 }
 
 // testsUnsetFlag reports whether cond finds a private flag unset that nothing ever sets. That is startedflag's to report.
