@@ -70,7 +70,8 @@ func (e *Editor) term(term model.Term, made *trace.Op) string {
 	return ""
 }
 
-// settledVariable returns the name of a local that is assigned more than once, but has o by the make and keeps it; or "".
+// settledVariable returns the name of a local that is assigned more than once,
+// but has o by the make and keeps it; or "".
 func (e *Editor) settledVariable(o *trace.Object, made *trace.Op) (string, types.Type) {
 	if o.Frame != made.Frame || o.Value == nil || e.InLoop(e.m.Syntax(made)) {
 		return "", nil
@@ -96,7 +97,8 @@ func (e *Editor) settledVariable(o *trace.Object, made *trace.Op) (string, types
 	return name, v.Type()
 }
 
-// isSettled reports whether the expression name for o can be read at the make, and has the size there that its loop will find.
+// isSettled reports whether the expression name for o can be read at the make,
+// and has the size there that its loop will find.
 func (e *Editor) isSettled(o *trace.Object, name string, t types.Type, made *trace.Op) bool {
 	if _, isMap := t.Underlying().(*types.Map); o.Field == nil && !isMap {
 		return true
@@ -114,7 +116,9 @@ func (e *Editor) isSettled(o *trace.Object, name string, t types.Type, made *tra
 				return true
 			}
 		}
-		changes := Has(next, func(assign *ast.AssignStmt) bool { return strings.HasPrefix(e.Text(assign.Lhs[0]), name) })
+		changes := Has(next, func(assign *ast.AssignStmt) bool {
+			return strings.HasPrefix(e.Text(assign.Lhs[0]), name)
+		})
 		testsNil := Has(next, func(test *ast.BinaryExpr) bool {
 			return e.m.Info.Types[test.Y].IsNil() && strings.HasPrefix(name, e.Text(test.X)+".")
 		})

@@ -62,7 +62,8 @@ func (e *Editor) Fix(message, assumption string) *verdict.Fix {
 
 // Best returns the first safe fix, or else the first that is not nil.
 func Best(fixes ...*verdict.Fix) *verdict.Fix {
-	return cmp.Or(model.First(fixes, func(fix *verdict.Fix) bool { return fix != nil && fix.IsSafe() }), cmp.Or(fixes...))
+	safe := model.First(fixes, func(fix *verdict.Fix) bool { return fix != nil && fix.IsSafe() })
+	return cmp.Or(safe, cmp.Or(fixes...))
 }
 
 // HasGo reports whether the file may use what came with a version such as "go1.21".
@@ -115,7 +116,9 @@ func (e *Editor) comments(pos, end token.Pos) []*ast.Comment {
 	var found []*ast.Comment
 	if file := e.m.File(pos); file != nil {
 		for _, group := range file.Comments {
-			found = append(found, model.Filter(group.List, func(c *ast.Comment) bool { return c.Pos() < end && pos < c.End() })...)
+			found = append(found, model.Filter(group.List, func(c *ast.Comment) bool {
+				return c.Pos() < end && pos < c.End()
+			})...)
 		}
 	}
 	return found

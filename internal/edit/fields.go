@@ -23,7 +23,8 @@ func (e *Editor) AddSyncField(owner *types.Named, sibling *types.Var, name, type
 	if i+1 < len(fields) {
 		next = fields[i+1].Pos()
 	}
-	e.below(fields[i].End(), next, e.indent(fields[i].Pos()), []string{name + " " + e.Qualified("sync", typeName, spec.Pos())})
+	e.below(fields[i].End(), next, e.indent(fields[i].Pos()),
+		[]string{name + " " + e.Qualified("sync", typeName, spec.Pos())})
 	return name
 }
 
@@ -43,10 +44,12 @@ func (e *Editor) isSelectable(name string) bool {
 	return false
 }
 
-// IsCopied reports whether the package copies a value of the type, alone or inside another, or has a function that takes or returns one.
+// IsCopied reports whether the package copies a value of the type, alone or inside another, or has a function
+// that takes or returns one.
 func (e *Editor) IsCopied(owner *types.Named) bool {
 	for _, obj := range e.m.Info.Defs {
-		if v, ok := obj.(*types.Var); ok && Embeds(v.Type(), owner) && v.Kind() != types.FieldVar && v.Kind() != types.LocalVar && v.Kind() != types.PackageVar {
+		if v, ok := obj.(*types.Var); ok && Embeds(v.Type(), owner) && v.Kind() != types.FieldVar &&
+			v.Kind() != types.LocalVar && v.Kind() != types.PackageVar {
 			return true
 		}
 	}
@@ -94,7 +97,9 @@ func Embeds(t types.Type, owner *types.Named) bool {
 	case *types.Array:
 		return Embeds(t.Elem(), owner)
 	case *types.Struct:
-		return slices.ContainsFunc(slices.Collect(t.Fields()), func(field *types.Var) bool { return Embeds(field.Type(), owner) })
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(field *types.Var) bool {
+			return Embeds(field.Type(), owner)
+		})
 	}
 	return false
 }

@@ -29,7 +29,8 @@ func (e *Editor) Qualified(pkg, name string, pos token.Pos) string {
 	}
 	// The name must be free in the whole file, so that every fix adds the same import.
 	local, spec := pkg, strconv.Quote(pkg)
-	if e.m.Code.Types.Scope().Lookup(pkg) != nil || e.m.Info.Scopes[e.file].Lookup(pkg) != nil || Fresh(pkg, e.file) != pkg {
+	if e.m.Code.Types.Scope().Lookup(pkg) != nil || e.m.Info.Scopes[e.file].Lookup(pkg) != nil ||
+		Fresh(pkg, e.file) != pkg {
 		local = Fresh("std"+pkg, e.file)
 		spec = local + " " + spec
 	}

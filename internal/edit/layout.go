@@ -35,9 +35,8 @@ func (e *Editor) needsLayout(owner *types.Named) bool {
 // hasFields reports whether t is, or points to, a struct whose fields are named like these.
 func hasFields(t types.Type, fields *types.Struct) bool {
 	other, ok := cmp.Or(code.Pointee(t), t).Underlying().(*types.Struct)
-	return ok && slices.EqualFunc(slices.Collect(other.Fields()), slices.Collect(fields.Fields()), func(a, b *types.Var) bool {
-		return a.Name() == b.Name()
-	})
+	isNamedAlike := func(a, b *types.Var) bool { return a.Name() == b.Name() }
+	return ok && slices.EqualFunc(slices.Collect(other.Fields()), slices.Collect(fields.Fields()), isNamedAlike)
 }
 
 // unbuiltNeedsLayout asks the same of the files that are not built, and so have no types.

@@ -70,10 +70,12 @@ func (e *Editor) below(end, next token.Pos, indent string, lines []string) {
 	}
 }
 
-// split adds lines in the middle of one. The fix is spoiled if that would part a directive from the code that it is about.
+// split adds lines in the middle of one. The fix is spoiled if that would part a directive
+// from the code that it is about.
 func (e *Editor) split(pos token.Pos, lines []string) {
 	for _, comment := range e.comments(pos, e.m.File(pos).FileEnd) {
-		isDirective := strings.HasPrefix(comment.Text, "//lifecyclelint:") || strings.HasPrefix(comment.Text, "//nolint")
+		isDirective := strings.HasPrefix(comment.Text, "//lifecyclelint:") ||
+			strings.HasPrefix(comment.Text, "//nolint")
 		e.spoiled = e.spoiled || isDirective && e.line(comment.Pos()) == e.line(pos)
 	}
 	e.Insert(pos, "\n"+indented("", lines))
@@ -82,7 +84,8 @@ func (e *Editor) split(pos token.Pos, lines []string) {
 // Delete removes a statement, with its line unless something else is on it.
 func (e *Editor) Delete(stmt ast.Stmt) {
 	pos, end := stmt.Pos(), stmt.End()
-	if e.startsLine(stmt) && e.line(end) < e.line(e.next(stmt)) && len(e.comments(e.lineStart(pos), e.nextLineStart(end))) == 0 {
+	if e.startsLine(stmt) && e.line(end) < e.line(e.next(stmt)) &&
+		len(e.comments(e.lineStart(pos), e.nextLineStart(end))) == 0 {
 		pos, end = e.lineStart(pos), e.nextLineStart(end)
 	} else if next := e.Next(stmt); next != nil && e.line(next.Pos()) == e.line(end) {
 		end = next.Pos() // takes the semicolon too

@@ -86,7 +86,8 @@ func (e *Editor) CloseBefore(returns, closes []*trace.Op) {
 	for _, leave := range returns {
 		stmt, ok := e.Statement(leave.Pos()).(*ast.ReturnStmt)
 		precedes := func(op *trace.Op) bool { return trace.Path{From: op, Keep: op.Object}.Reaches(leave) }
-		if call == nil || !ok || !e.IsInert(stmt) || !e.IsVisible(call, stmt.Pos()) || slices.ContainsFunc(closes, precedes) {
+		if call == nil || !ok || !e.IsInert(stmt) || !e.IsVisible(call, stmt.Pos()) ||
+			slices.ContainsFunc(closes, precedes) {
 			e.spoiled = true
 			return
 		}

@@ -25,7 +25,8 @@ func (e *Editor) Spell(o *trace.Object, f *trace.Frame, pos token.Pos) (string, 
 	if owner == "" {
 		return "", nil
 	}
-	if field, _, _ := types.LookupFieldOrMethod(t, true, e.m.Code.Types, o.Field.Name()); field == nil || field.Pos() != o.Field.Pos() {
+	if field, _, _ := types.LookupFieldOrMethod(t, true, e.m.Code.Types, o.Field.Name()); field == nil ||
+		field.Pos() != o.Field.Pos() {
 		return "", nil
 	}
 	return owner + "." + o.Field.Name(), o.Field.Type()

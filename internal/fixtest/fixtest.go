@@ -197,7 +197,8 @@ func runTests(t *testing.T, dir string, tests [][]string, wantPass bool) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	for _, test := range tests {
-		output, err := exec.CommandContext(t.Context(), binary, "-test.timeout=1m", "-test.run=^"+test[1]+"$").CombinedOutput()
+		output, err := exec.CommandContext(t.Context(), binary, "-test.timeout=1m",
+			"-test.run=^"+test[1]+"$").CombinedOutput()
 		if wantPass && err != nil {
 			t.Errorf("%s fails after the fixes:\n%s", test[1], output)
 		} else if !wantPass && err == nil {

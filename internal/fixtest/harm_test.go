@@ -37,7 +37,8 @@ func TestSafeFixesDoNoHarm(t *testing.T) {
 			t.Errorf("%s has no finding, so it tempts no fix", file.Name)
 		}
 	}
-	plan, err := patch.NewPlan(slices.DeleteFunc(findings, func(f outcome.Finding) bool { return f.Fix == nil || !f.Fix.IsSafe() }))
+	lacksSafeFix := func(f outcome.Finding) bool { return f.Fix == nil || !f.Fix.IsSafe() }
+	plan, err := patch.NewPlan(slices.DeleteFunc(findings, lacksSafeFix))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,7 +18,8 @@ import (
 // MostSends returns a number that the sends on a channel cannot exceed during its life.
 func (m *Model) MostSends(ch *trace.Object) Count {
 	maker, sends := ch.Maker(), m.On(ch, trace.Send)
-	if maker == nil || m.SoleMake(ch) == nil || !All(sends, func(send *trace.Op) bool { return send.Object == ch && send.Thread.Within(maker) }) {
+	if maker == nil || m.SoleMake(ch) == nil ||
+		!All(sends, func(send *trace.Op) bool { return send.Object == ch && send.Thread.Within(maker) }) {
 		return Count{Unbounded: true}
 	}
 	return m.MostRuns(maker, sends, ch)
@@ -48,7 +49,8 @@ func (m *Model) MostRuns(t *trace.Thread, ops []*trace.Op, o *trace.Object) Coun
 		}
 		i := slices.IndexFunc(slots, func(slot []*trace.Op) bool {
 			return All(slot, func(other *trace.Op) bool {
-				return !(trace.Path{From: link, Keep: o}).Reaches(other) && !(trace.Path{From: other, Keep: o}).Reaches(link)
+				return !(trace.Path{From: link, Keep: o}).Reaches(other) &&
+					!(trace.Path{From: other, Keep: o}).Reaches(link)
 			})
 		})
 		if i >= 0 && size.IsConstant() && sizes[i].IsConstant() {
@@ -87,10 +89,13 @@ func mayRunAgain(t *trace.Thread) bool {
 	if t.Role != trace.Timer || timer == nil || !known.HasMethod(timer.Type(), "Reset") {
 		return t.Role == trace.Callback
 	}
-	return slices.ContainsFunc(code.Uses(timer), func(use ssa.Instruction) bool { return code.CalleeName(use) != "Stop" })
+	return slices.ContainsFunc(code.Uses(timer), func(use ssa.Instruction) bool {
+		return code.CalleeName(use) != "Stop"
+	})
 }
 
-// mostTrips is Trips, and also counts "for i := 0; i < n; i++" where a closure captures i, which hides the counter in memory.
+// mostTrips is Trips, and also counts "for i := 0; i < n; i++" where a closure captures i,
+// which hides the counter in memory.
 func (m *Model) mostTrips(loop trace.Loop) Count {
 	trips := Trips(loop)
 	branch, ok := loop.Head.Instrs[len(loop.Head.Instrs)-1].(*ssa.If)

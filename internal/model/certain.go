@@ -28,7 +28,8 @@ func (m *Model) ClosesAfter(send *trace.Op) bool {
 	joins := m.Joins(send)
 	return All(m.Near(send, trace.Close), func(closing *trace.Op) bool {
 		if closing.Thread == send.Thread {
-			return !(trace.Path{From: closing, Keep: send.Object}).Reaches(send) && !m.Multiple(send.Thread, send.Object)
+			return !(trace.Path{From: closing, Keep: send.Object}).Reaches(send) &&
+				!m.Multiple(send.Thread, send.Object)
 		}
 		return closing.AlwaysAfter(joins)
 	})
@@ -53,7 +54,9 @@ func (m *Model) NeedsHandshake(send *trace.Op) bool {
 			}
 			return send.Thread.Group != nil && m.endsWithGroup(rival.Object) ||
 				slices.ContainsFunc(m.Releases(rival.Object), func(firer *trace.Op) bool {
-					return comesAfter(firer) && (firer.Thread != reader.Thread || (trace.Path{From: firer, Keep: reader.Object}).Reaches(reader))
+					return comesAfter(firer) &&
+						(firer.Thread != reader.Thread ||
+							(trace.Path{From: firer, Keep: reader.Object}).Reaches(reader))
 				})
 		})
 	})
@@ -120,7 +123,8 @@ func (m *Model) IsAwaited(send *trace.Op) bool {
 		// With more values than one, it must read until the channel is closed.
 		way.Avoid = func(op *trace.Op) bool { return op.Kind == trace.Branch && m.Notices(op) == ch }
 	}
-	stops := Either(trace.OfKind(trace.Exit, trace.Halt, trace.Call, trace.Lock, trace.Sleep), trace.Does(trace.Make, ch))
+	stops := Either(trace.OfKind(trace.Exit, trace.Halt, trace.Call, trace.Lock, trace.Sleep),
+		trace.Does(trace.Make, ch))
 	mayPoll := func(loop trace.Loop) bool { return !loop.Has(reader) && Trips(loop).Unbounded }
 	return reader.Select == nil && !way.Meets(func(op *trace.Op) bool {
 		return op != reader && (op.Waits() || stops(op) || slices.ContainsFunc(op.Loops(), mayPoll))
@@ -146,5 +150,7 @@ func IsLocal(handle ssa.Value) bool {
 // Fires reports whether instr closes a channel or calls a cancel function.
 func (m *Model) Fires(instr ssa.CallInstruction) bool {
 	return code.Builtin(instr.Common()) == "close" || !instr.Common().IsInvoke() &&
-		slices.ContainsFunc(m.Flow.Origins(instr.Common().Value), func(o *flow.Origin) bool { return o.Kind == flow.Context })
+		slices.ContainsFunc(m.Flow.Origins(instr.Common().Value), func(o *flow.Origin) bool {
+			return o.Kind == flow.Context
+		})
 }

@@ -111,23 +111,28 @@ func (m *Model) IsLastAct(send *trace.Op) bool {
 			return false // the Once's other callers wait for it
 		}
 	}
-	return (t.Group == nil || m.onlyServes(t.Group, send.Object)) && All(m.EffectsAfter(send), func(instr ssa.Instruction) bool {
-		return t.Has(func(op *trace.Op) bool {
-			isDone := op.Kind == trace.Done && m.onlyServes(op.Object, send.Object)
-			return op.Instr == instr && (isDone || trace.Does(trace.Close, send.Object)(op))
-		})
+	windsUp := Filter(t.Ops, func(op *trace.Op) bool {
+		isDone := op.Kind == trace.Done && m.onlyServes(op.Object, send.Object)
+		return isDone || trace.Does(trace.Close, send.Object)(op)
+	})
+	return (t.Group == nil || m.onlyServes(t.Group, send.Object)) && m.onlyGoesOnTo(send, windsUp)
+}
+
+// onlyGoesOnTo reports whether nothing with an effect comes after op but some of the given operations.
+func (m *Model) onlyGoesOnTo(op *trace.Op, allowed []*trace.Op) bool {
+	return All(m.EffectsAfter(op), func(instr ssa.Instruction) bool {
+		return slices.ContainsFunc(allowed, func(other *trace.Op) bool { return other.Instr == instr })
 	})
 }
 
 // onlyServes reports whether a WaitGroup is waited for only by the one reader of a channel, or only to close that.
 func (m *Model) onlyServes(group, ch *trace.Object) bool {
 	readers := ThreadsOf(m.On(ch, trace.Recv))
-	isReader := func(t *trace.Thread) bool { return len(readers) == 1 && readers[0] == t && !m.Multiple(t, ch) }
-	return known.Is(group.Type(), "sync", "WaitGroup") && m.SeesAll(group) && All(m.On(group, trace.Wait), func(wait *trace.Op) bool {
-		return isReader(wait.Thread) || wait.Thread.Role == trace.Goroutine && All(m.EffectsAfter(wait), func(instr ssa.Instruction) bool {
-			return slices.ContainsFunc(m.On(ch, trace.Close), func(closing *trace.Op) bool { return closing.Instr == instr })
-		})
-	})
+	isHarmless := func(wait *trace.Op) bool {
+		isReader := len(readers) == 1 && readers[0] == wait.Thread && !m.Multiple(wait.Thread, ch)
+		return isReader || wait.Thread.Role == trace.Goroutine && m.onlyGoesOnTo(wait, m.On(ch, trace.Close))
+	}
+	return known.Is(group.Type(), "sync", "WaitGroup") && m.SeesAll(group) && All(m.On(group, trace.Wait), isHarmless)
 }
 
 // IsOnlyUsedInSight reports whether the operations on a channel are all that is done with it:

@@ -22,7 +22,8 @@ func UnbuiltHas[N ast.Node](m *Model, test func(N) bool) bool {
 
 // UnbuiltSelects reports whether one of those files may use a field or method with one of the names.
 func (m *Model) UnbuiltSelects(names ...string) bool {
-	return len(names) > 0 && UnbuiltHas(m, func(use *ast.SelectorExpr) bool { return slices.Contains(names, use.Sel.Name) })
+	return len(names) > 0 &&
+		UnbuiltHas(m, func(use *ast.SelectorExpr) bool { return slices.Contains(names, use.Sel.Name) })
 }
 
 // UnbuiltChanges reports whether one of those files may assign to a field, or close the channel in it.

@@ -75,7 +75,8 @@ func lastJump(list []ast.Stmt) *ast.BranchStmt {
 // contextOf returns the source of the context whose Done channel recv reads, or "".
 func contextOf(m *model.Model, e *edit.Editor, recv *trace.Op) string {
 	if call, ok := m.Operand(recv).(*ast.CallExpr); ok {
-		if done, ok := call.Fun.(*ast.SelectorExpr); ok && known.IsContext(m.Info.TypeOf(done.X)) && e.Root(done.X) != nil {
+		if done, ok := call.Fun.(*ast.SelectorExpr); ok &&
+			known.IsContext(m.Info.TypeOf(done.X)) && e.Root(done.X) != nil {
 			return e.Text(done.X)
 		}
 	}
@@ -91,7 +92,8 @@ func exitFrom(e *edit.Editor, loop ast.Stmt, goesOn bool, ctx string) string {
 	switch {
 	case results.Len() == 0 && e.IsLast(stmt):
 		return "return"
-	case isEndless(loop) && slices.ContainsFunc(e.Following(stmt), func(next ast.Stmt) bool { return isRisky(e, next, loop) }):
+	case isEndless(loop) &&
+		slices.ContainsFunc(e.Following(stmt), func(next ast.Stmt) bool { return isRisky(e, next, loop) }):
 		return ""
 	case !isFinal && (goesOn || results.Len() == 0 && isEndless(loop)):
 		if labelled, ok := stmt.(*ast.LabeledStmt); ok {
@@ -100,7 +102,8 @@ func exitFrom(e *edit.Editor, loop ast.Stmt, goesOn bool, ctx string) string {
 		label := edit.FreshAmong(e, "loop", loop, receivesInLoop)
 		e.Insert(loop.Pos(), e.Lines(loop, label+":", ""))
 		return "break " + label
-	case ctx != "" && results.Len() == 1 && known.IsError(results.At(0).Type()) && e.IsLast(stmt) && (!goesOn || results.At(0).Name() == ""):
+	case ctx != "" && results.Len() == 1 && known.IsError(results.At(0).Type()) && e.IsLast(stmt) &&
+		(!goesOn || results.At(0).Name() == ""):
 		return "return " + ctx + ".Err()"
 	}
 	return ""
@@ -110,7 +113,8 @@ func exitFrom(e *edit.Editor, loop ast.Stmt, goesOn bool, ctx string) string {
 // It may never have run, and the model does not see dead code.
 func isRisky(e *edit.Editor, stmt, loop ast.Stmt) bool {
 	closesInput := func(call *ast.CallExpr) bool {
-		return e.Text(call.Fun) == "close" && edit.Has(loop, func(receive *ast.UnaryExpr) bool { return e.Text(receive.X) == e.Text(call.Args[0]) })
+		return e.Text(call.Fun) == "close" &&
+			edit.Has(loop, func(receive *ast.UnaryExpr) bool { return e.Text(receive.X) == e.Text(call.Args[0]) })
 	}
 	return edit.Has[*ast.SelectStmt](stmt, nil) || edit.Has(stmt, closesInput)
 }
@@ -153,7 +157,9 @@ func mayLeave(m *model.Model, recv *trace.Op) bool {
 		return false // an outer loop would spin instead
 	}
 	for _, op := range model.Filter(recv.Thread.Ops, loops[0].Has) {
-		isOwed := op.Kind == trace.Unlock && slices.ContainsFunc(recv.Held(), func(lock *trace.Op) bool { return lock.Object == op.Object && loops[0].Has(lock) })
+		isOwed := op.Kind == trace.Unlock && slices.ContainsFunc(recv.Held(), func(lock *trace.Op) bool {
+			return lock.Object == op.Object && loops[0].Has(lock)
+		})
 		if isOwed || op.Kind == trace.Hidden {
 			return false // the rest of the round must run
 		}

@@ -97,7 +97,8 @@ func onlyLeaves(m *model.Model, e *edit.Editor, rival, recv *trace.Op) bool {
 		stopsSource := recv.Thread.Has(func(op *trace.Op) bool {
 			return model.CallsStop(op) && op.Object == m.Source(recv.Object) && edit.Runs(stmt, op)
 		})
-		return stopsSource || e.IsInert(stmt) && !edit.Has[*ast.SendStmt](stmt, nil) && !edit.Has[*ast.AssignStmt](stmt, nil)
+		return stopsSource ||
+			e.IsInert(stmt) && !edit.Has[*ast.SendStmt](stmt, nil) && !edit.Has[*ast.AssignStmt](stmt, nil)
 	})
 }
 

@@ -21,9 +21,10 @@ func outlastsSignal(m *model.Model, e *edit.Editor, done *trace.Op) bool {
 		if rival.Kind != trace.Recv || code.IsClock(rival.Object.Type()) || !onward.Meets(done.Frame.Returns) {
 			return false
 		}
-		isOutcome := !onward.Reaches(done.Select) && slices.ContainsFunc(m.Releases(rival.Object), func(release *trace.Op) bool {
-			return release.Thread.SpawnIn(done.Thread) != nil
-		})
+		isOutcome := !onward.Reaches(done.Select) &&
+			slices.ContainsFunc(m.Releases(rival.Object), func(release *trace.Op) bool {
+				return release.Thread.SpawnIn(done.Thread) != nil
+			})
 		isDrain := rival.TestsOK() && !m.IsSignal(rival.Object) && m.LeavesOnceReady(rival, done.Object)
 		return asks && isOutcome || isDrain || m.ClosesUnderSender(done)
 	})
@@ -36,7 +37,8 @@ func fixOff(m *model.Model, e *edit.Editor, done *trace.Op) *verdict.Fix {
 		return nil
 	}
 	e.AtStartOfArm(e.Arm(done), off)
-	return e.Fix("switch the "+m.Name(done)+" case off once it has run", "the loop is meant to go on until another case ends it")
+	return e.Fix("switch the "+m.Name(done)+" case off once it has run",
+		"the loop is meant to go on until another case ends it")
 }
 
 // switchOff returns the statement that sets the channel of an arm to nil, so that the others go on without it; or "".

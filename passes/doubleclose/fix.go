@@ -24,7 +24,8 @@ func (r *repeat) fix(m *model.Model) *verdict.Fix {
 // isPrivateField reports whether the channel is a field that the package alone fills and closes.
 func (r *repeat) isPrivateField(m *model.Model) bool {
 	ch := r.second.Object
-	return ch.Field != nil && !m.Flow.Public(ch.Field) && model.All(ch.Sources(), func(source *trace.Object) bool { return m.SoleMake(source) != nil })
+	return ch.Field != nil && !m.Flow.Public(ch.Field) &&
+		model.All(ch.Sources(), func(source *trace.Object) bool { return m.SoleMake(source) != nil })
 }
 
 // isOwnLoop reports whether a function's only close of a signal that it is given comes round again.
@@ -53,13 +54,16 @@ func (r *repeat) dropRedundant(m *model.Model) *verdict.Fix {
 	registers := func(op *trace.Op) bool { return op.Kind == trace.Defer && op.Instr == deferred.Instr }
 	for _, closing := range r.closes(m)[1:] {
 		call, stmt := e.Call(closing.Pos())
-		if call == nil || closing.Frame != deferred.Frame || closing.Object != deferred.Object || !closing.AlwaysAfter(registers) {
+		if call == nil || closing.Frame != deferred.Frame || closing.Object != deferred.Object ||
+			!closing.AlwaysAfter(registers) {
 			return nil // the deferred close does not cover it
 		}
 		if list, _ := e.Siblings(stmt); len(list) == 1 || !e.IsLast(stmt) {
 			return nil // something runs in between, or an empty block would be left
 		}
-		if (trace.Path{From: closing, Avoid: deferred.Is}).Meets(func(op *trace.Op) bool { return op.Waits() || op.Kind == trace.Call }) {
+		if (trace.Path{From: closing, Avoid: deferred.Is}).Meets(func(op *trace.Op) bool {
+			return op.Waits() || op.Kind == trace.Call
+		}) {
 			return nil // another deferred call may need the channel closed first
 		}
 		e.Delete(stmt)
@@ -111,7 +115,8 @@ func (r *repeat) testFlag(m *model.Model) *verdict.Fix {
 			return nil
 		}
 		e.Replace(stmt, e.Lines(stmt, slices.Concat([]string{"if " + e.Text(method.X) + ".Swap(true) {"}, refusal)...))
-	} else if top > 0 && code.IsBool(set.Object.Type()) && !slices.ContainsFunc(set.Held(), model.IsReadLock) && !slices.ContainsFunc(body.List[top:at], edit.Returns) {
+	} else if top > 0 && code.IsBool(set.Object.Type()) && !slices.ContainsFunc(set.Held(), model.IsReadLock) &&
+		!slices.ContainsFunc(body.List[top:at], edit.Returns) {
 		e.Before(body.List[top], slices.Concat([]string{"if " + m.Name(set) + " {"}, refusal)...)
 	}
 	return e.Fix("return early if "+m.Name(set)+" is already set", r.flagAssumes(m, set))
@@ -139,7 +144,8 @@ func (r *repeat) flagAssumes(m *model.Model, set *trace.Op) string {
 		!edit.New(m, set.Pos()).IsCopied(m.Flow.Owner(set.Object.Field))
 	mayPanic := trace.OfKind(trace.Call, trace.Hidden, trace.Halt)
 	toClose := trace.Path{Thread: set.Thread, Avoid: closing.Is}
-	if !isOneChannel || closing.Thread != set.Thread || toClose.Ends() || toClose.Meets(mayPanic) || !closing.AlwaysAfter(set.Is) {
+	if !isOneChannel || closing.Thread != set.Thread || toClose.Ends() || toClose.Meets(mayPanic) ||
+		!closing.AlwaysAfter(set.Is) {
 		return "a second call of " + m.Who(set) + " has nothing to do"
 	}
 	return r.assumesPanicUnused(m)

@@ -17,7 +17,8 @@ func (r *repeat) removeEntry(m *model.Model) *verdict.Fix {
 	e, closing := edit.New(m, r.second.Pos()), r.second
 	call, stmt := e.Call(closing.Pos())
 	entries := closing.Object.Collection()
-	if call == nil || entries == nil || closing.Deferred() || r.Raced || slices.ContainsFunc(closing.Held(), model.IsReadLock) {
+	if call == nil || entries == nil || closing.Deferred() || r.Raced ||
+		slices.ContainsFunc(closing.Held(), model.IsReadLock) {
 		return nil
 	}
 	removes := func(op *trace.Op) bool {
@@ -41,7 +42,8 @@ func (r *repeat) removeEntry(m *model.Model) *verdict.Fix {
 		return nil // the words may mean another entry by now
 	}
 	e.After(stmt, "delete("+e.Text(table)+", "+keyText+")")
-	return e.Fix("take the channel out of "+e.Text(table)+" once it is closed", "nothing looks for the closed channel there")
+	return e.Fix("take the channel out of "+e.Text(table)+" once it is closed",
+		"nothing looks for the closed channel there")
 }
 
 // entryOf returns the map and the key from which expr is taken, directly or through a variable; or nils.

@@ -75,7 +75,8 @@ func (r *repeat) mayMeanLast(m *model.Model) bool {
 	// A goroutine that always closes a channel, and never reads it, announces its end there.
 	announces := func(closing, other *trace.Op) bool {
 		reads := func(op *trace.Op) bool { return op.Kind == trace.Recv && op.Object.MayBe(closing.Object) }
-		return isInevitable(closing) && !closing.Thread.Has(reads) && other.Thread.Role == trace.Entry && other.Object.Maker() == nil
+		return isInevitable(closing) && !closing.Thread.Has(reads) && other.Thread.Role == trace.Entry &&
+			other.Object.Maker() == nil
 	}
 	return announces(r.first, r.second) || announces(r.second, r.first)
 }
@@ -98,7 +99,8 @@ func (r *repeat) isRestart(m *model.Model) bool {
 		return true
 	}
 	method := closing.Thread.Root().Frame.Func.Name()
-	endsRun := closing.Thread.Role != trace.Entry && !m.Multiple(closing.Thread, closing.Object) || closing.Deferred() && !known.IsStopName(method)
+	endsRun := closing.Thread.Role != trace.Entry && !m.Multiple(closing.Thread, closing.Object) ||
+		closing.Deferred() && !known.IsStopName(method)
 	return r.first == closing && (endsRun || known.StartWords.In(method))
 }
 
@@ -106,7 +108,8 @@ func (r *repeat) isRestart(m *model.Model) bool {
 func repeatsMore(m *model.Model, closing *trace.Op) bool {
 	f := closing.Frame
 	return closing.Thread.Has(func(op *trace.Op) bool {
-		if op.Object == closing.Object || op.Once() != nil || !op.Frame.Within(f) || f == closing.Thread.Frame && closing.Object.Maker() != nil {
+		if op.Object == closing.Object || op.Once() != nil || !op.Frame.Within(f) ||
+			f == closing.Thread.Frame && closing.Object.Maker() != nil {
 			return false
 		}
 		isHandshake := (op.Kind == trace.Send || op.Kind == trace.Recv && !m.IsSignal(op.Object)) && op.Select == nil
@@ -188,8 +191,10 @@ func (r *repeat) onceForField(m *model.Model, closes []*trace.Op) *verdict.Fix {
 func hasOwnOnce(m *model.Model, closing *trace.Op) bool {
 	once := closing.Frame.Once
 	literal, _ := closing.Frame.Func.Syntax().(*ast.FuncLit)
-	return once != nil && once.Field != nil && once.Owner == closing.Object.Owner && known.Is(once.Type(), "sync", "Once") &&
-		len(m.Flow.Selections(once.Field)) == 1 && literal != nil && len(literal.Body.List) == 1 && len(closing.Frame.Func.Blocks) == 1
+	return once != nil && once.Field != nil && once.Owner == closing.Object.Owner &&
+		known.Is(once.Type(), "sync", "Once") &&
+		len(m.Flow.Selections(once.Field)) == 1 && literal != nil && len(literal.Body.List) == 1 &&
+		len(closing.Frame.Func.Blocks) == 1
 }
 
 func isBuiltinClose(closing *trace.Op) bool { return closing.Callee() == nil }

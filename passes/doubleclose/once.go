@@ -24,7 +24,8 @@ func besideOnce(m *model.Model, closing *trace.Op) verdict.Verdict {
 func besideOnceOf(m *model.Model, f *trace.Frame, closing *trace.Op) verdict.Verdict {
 	outlivesCall := func(o *trace.Object) bool {
 		home, _ := o.Definition()
-		return o.Field != nil && o.Root() == f.Receiver() || f.Func.Parent() != nil && home != f && home.Func == f.Func.Parent()
+		return o.Field != nil && o.Root() == f.Receiver() ||
+			f.Func.Parent() != nil && home != f && home.Func == f.Func.Parent()
 	}
 	isHook := closing.InHook() || closing.Thread.IsCallback() && closing.Thread.Frame == f
 	isStop := m.IsStop(f.Func) || f.Func.Parent() != nil && isHook
@@ -36,13 +37,18 @@ func besideOnceOf(m *model.Model, f *trace.Frame, closing *trace.Op) verdict.Ver
 		return op.Kind == trace.Once && op.Frame == f && outlivesCall(op.Object) && !isShared(m, op)
 	})
 	isGuarded := slices.ContainsFunc(m.Guards(closing), func(guard *trace.Op) bool { return guard.Frame.Within(f) })
-	if once == nil || isGuarded || !outlivesCall(closing.Object) || closing.Thread.Has(trace.Does(trace.Store, closing.Object)) {
+	if once == nil || isGuarded || !outlivesCall(closing.Object) ||
+		closing.Thread.Has(trace.Does(trace.Store, closing.Object)) {
 		return verdict.Verdict{}
 	}
 	r := &repeat{first: closing, second: closing, Witness: &model.Witness{}}
-	return r.finding(m, expectsAgain, "it is outside "+once.Object.Name()+", so a second call closes it again", m.Step(once, "this shows that a second call is expected"))
+	return r.finding(m, expectsAgain, "it is outside "+once.Object.Name()+", so a second call closes it again",
+		m.Step(once, "this shows that a second call is expected"))
 }
 
 func isShared(m *model.Model, once *trace.Op) bool {
-	return once.Object.Field != nil && slices.ContainsFunc(m.Flow.Selections(once.Object.Field), func(use ssa.Value) bool { return use.Parent() != once.Frame.Func })
+	return once.Object.Field != nil &&
+		slices.ContainsFunc(m.Flow.Selections(once.Object.Field), func(use ssa.Value) bool {
+			return use.Parent() != once.Frame.Func
+		})
 }

@@ -22,9 +22,10 @@ func fix(m *model.Model, wait, held *trace.Op) *verdict.Fix {
 		return nil
 	case !e.IsInert(m.Operand(wait)) || !e.IsFixed(m.Operand(wait)):
 		return nil // the lock protects the variable that is waited for
-	case wait.Kind == trace.Wait && slices.ContainsFunc(m.On(wait.Object, trace.Add, trace.Spawn), func(add *trace.Op) bool {
-		return add.Thread != wait.Thread && model.SharedLock(add, wait) != nil && !isShutOut(m, add, wait)
-	}):
+	case wait.Kind == trace.Wait &&
+		slices.ContainsFunc(m.On(wait.Object, trace.Add, trace.Spawn), func(add *trace.Op) bool {
+			return add.Thread != wait.Thread && model.SharedLock(add, wait) != nil && !isShutOut(m, add, wait)
+		}):
 		return nil // the lock keeps an Add from racing with the Wait
 	}
 	list, at := e.Siblings(stmt)
@@ -67,9 +68,11 @@ func isShutOut(m *model.Model, add, wait *trace.Op) bool {
 	})
 }
 
-// endsSection reports whether the only way out of a section with a deferred unlock is through a wait, after which nothing is read.
+// endsSection reports whether the only way out of a section with a deferred unlock is through a wait,
+// after which nothing is read.
 func endsSection(e *edit.Editor, section []ast.Stmt, wait ast.Stmt) bool {
-	if ret, ok := e.Next(wait).(*ast.ReturnStmt); ok && edit.Has(ret, func(name *ast.Ident) bool { return name.Name != "nil" }) {
+	if ret, ok := e.Next(wait).(*ast.ReturnStmt); ok &&
+		edit.Has(ret, func(name *ast.Ident) bool { return name.Name != "nil" }) {
 		return false
 	}
 	return e.IsLast(wait) && !slices.ContainsFunc(section, func(stmt ast.Stmt) bool {

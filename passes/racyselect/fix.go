@@ -35,7 +35,8 @@ func fixDropped(m *model.Model, send, done *trace.Op) *verdict.Fix {
 	assumption := edit.Safe
 	if !model.All(copies, func(op *trace.Op) bool { return m.HasRoom(op.Object) || m.IsAwaited(op) }) {
 		made := m.SoleMake(send.Object)
-		if made == nil || len(copies) > 1 || len(m.Copies(made)) > 1 || len(m.On(send.Object, trace.Send)) > 1 || m.NeedsHandshake(send) {
+		if made == nil || len(copies) > 1 || len(m.Copies(made)) > 1 ||
+			len(m.On(send.Object, trace.Send)) > 1 || m.NeedsHandshake(send) {
 			return nil // a buffer would change more than this send
 		}
 		message += ", into a buffer of " + e.Resize(made, m.MostSends(send.Object))

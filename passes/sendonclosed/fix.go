@@ -13,7 +13,8 @@ import (
 
 func fix(m *model.Model, send, closing *trace.Op) *verdict.Fix {
 	ch := send.Object
-	if ch != closing.Object || m.SoleMake(ch) == nil || len(ch.Origins().Closers()) > 1 || len(m.Copies(closing)) > 1 || closing.Callee() != nil {
+	if ch != closing.Object || m.SoleMake(ch) == nil || len(ch.Origins().Closers()) > 1 || len(m.Copies(closing)) > 1 ||
+		closing.Callee() != nil {
 		return nil // there is more to the channel than these two
 	}
 	return edit.Best(closeAfterWait(m, send, closing), leaveOpen(m, send, closing))
@@ -36,7 +37,9 @@ func closeAfterWait(m *model.Model, send, closing *trace.Op) *verdict.Fix {
 	readers := model.ThreadsOf(m.On(send.Object, trace.Recv))
 	isMember := func(t *trace.Thread) bool { return slices.Contains(m.Members(wait), t) }
 	lendsChannel := func(t *trace.Thread) bool {
-		return t.Has(func(op *trace.Op) bool { return op.Kind == trace.Call && slices.Contains(op.Args(), send.Object) })
+		return t.Has(func(op *trace.Op) bool {
+			return op.Kind == trace.Call && slices.Contains(op.Args(), send.Object)
+		})
 	}
 	if slices.ContainsFunc(readers, isMember) || slices.ContainsFunc(m.Members(wait), lendsChannel) {
 		return nil // it waits for a reader too, which needs the close

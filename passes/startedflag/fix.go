@@ -141,7 +141,8 @@ func (r *repair) needsClearing() bool {
 	if len(r.f.writes.Later) > 0 || !(known.Vocabulary{"running", "active", "busy"}).In(r.f.field.Name()) {
 		return false
 	}
-	endsByItself := r.g.action == nil || r.g.action.Child != nil && !hasExits(r.m, r.g.action.Child) && r.m.SignalArg(r.g.action) == nil
+	endsByItself := r.g.action == nil ||
+		r.g.action.Child != nil && !hasExits(r.m, r.g.action.Child) && r.m.SignalArg(r.g.action) == nil
 	return endsByItself || len(r.m.Stops(code.ReceiverType(r.g.open.Frame.Func))) > 0
 }
 
@@ -151,9 +152,10 @@ func (r *repair) rollsBack() bool {
 		return false
 	}
 	undoes := func(op *trace.Op) bool {
-		return isStop(op) && op.Frame == r.g.open.Frame && !op.Deferred() && slices.ContainsFunc(op.Conditions(), func(cond *trace.Op) bool {
-			return cond.DependsOn(trace.Failure) && !cond.Cond.IsZero()
-		})
+		return isStop(op) && op.Frame == r.g.open.Frame && !op.Deferred() &&
+			slices.ContainsFunc(op.Conditions(), func(cond *trace.Op) bool {
+				return cond.DependsOn(trace.Failure) && !cond.Cond.IsZero()
+			})
 	}
 	return (trace.Path{From: r.g.action}).Meets(undoes)
 }
@@ -178,17 +180,20 @@ func fixLate(m *model.Model, f *flag, g guard, set *trace.Op) *verdict.Fix {
 	if isOnlyUse && isLastStep && m.File(set.Pos()) == m.File(g.open.Pos()) {
 		r.remove(set)
 	}
-	return r.Fix("set "+f.field.Name()+" before the goroutine starts", "nothing takes "+f.field.Name()+" to mean that the goroutine is ready")
+	return r.Fix("set "+f.field.Name()+" before the goroutine starts",
+		"nothing takes "+f.field.Name()+" to mean that the goroutine is ready")
 }
 
 // hasOtherReaders reports whether something besides the guard reads the flag, if only through the guard's accessor.
 func hasOtherReaders(m *model.Model, f *flag, g guard) bool {
-	selections := m.Flow.Selections(f.field)
-	return len(selections) > len(f.writes.Later)+len(f.writes.Initial)+1 || slices.ContainsFunc(selections, func(use ssa.Value) bool {
+	isSharedAccessor := func(use ssa.Value) bool {
 		fn := use.Parent()
-		writes := slices.ContainsFunc(f.writes.Instrs(), func(write ssa.Instruction) bool { return write.Parent() == fn })
-		return !writes && fn != g.method() && (len(m.Flow.Calls.Nodes[fn].In) > 1 || token.IsExported(fn.Name()))
-	})
+		isHere := func(write ssa.Instruction) bool { return write.Parent() == fn }
+		isShared := len(m.Flow.Calls.Nodes[fn].In) > 1 || token.IsExported(fn.Name())
+		return isShared && fn != g.method() && !slices.ContainsFunc(f.writes.Instrs(), isHere)
+	}
+	uses := m.Flow.Selections(f.field)
+	return len(uses) > len(f.writes.Later)+len(f.writes.Initial)+1 || slices.ContainsFunc(uses, isSharedAccessor)
 }
 
 // remove deletes a write that has become redundant, with the lock that is taken just for it.
@@ -223,9 +228,8 @@ func fixPath(m *model.Model, f *flag, g guard) *verdict.Fix {
 	if r == nil {
 		return nil
 	}
-	unset := model.Filter((trace.Path{From: g.open, Avoid: model.Either(f.isWrite, isLaunch)}).All(isLaunch), func(spawn *trace.Op) bool {
-		return succeeds(spawn, f)
-	})
+	launches := trace.Path{From: g.open, Avoid: model.Either(f.isWrite, isLaunch)}.All(isLaunch)
+	unset := model.Filter(launches, func(spawn *trace.Op) bool { return succeeds(spawn, f) })
 	if r.isLockFree() || !model.All(unset, r.setAtLaunch) {
 		return nil
 	}
@@ -239,7 +243,8 @@ func (r *repair) isLockFree() bool { return len(r.g.open.Held()) == 0 && r.atomi
 func (r *repair) atomicRead() *types.Func {
 	for _, selection := range r.m.Flow.Selections(r.f.field) {
 		for _, use := range code.Uses(selection) {
-			if call, _ := code.CallOf(code.ValueOf(use)); call != nil && r.m.Code.Summary(call.Common()).Effect == known.AtomicLoad {
+			if call, _ := code.CallOf(code.ValueOf(use)); call != nil &&
+				r.m.Code.Summary(call.Common()).Effect == known.AtomicLoad {
 				return code.Callee(call.Common())
 			}
 		}

@@ -25,7 +25,8 @@ func (r *repair) claim() bool {
 	}
 	list, first, isInside := r.guarded(r.actions())
 	if r.isLockFree() {
-		return first >= 0 && !slices.ContainsFunc(list[:first+1], edit.Returns) && !r.helperCanFail() && r.swap(isInside)
+		return first >= 0 && !slices.ContainsFunc(list[:first+1], edit.Returns) &&
+			!r.helperCanFail() && r.swap(isInside)
 	}
 	if !r.isWritable() {
 		return false
@@ -92,7 +93,8 @@ func (r *repair) setAfterGuard() bool {
 	return write != ""
 }
 
-// actions returns what the guard is there to control. If that is not known, it is the calls that come after the last chance to fail.
+// actions returns what the guard is there to control. If that is not known,
+// it is the calls that come after the last chance to fail.
 func (r *repair) actions() []*trace.Op {
 	open := trace.Path{From: r.g.open}
 	switch {
@@ -107,7 +109,8 @@ func (r *repair) actions() []*trace.Op {
 }
 
 func (r *repair) testsFlag(op *trace.Op) bool {
-	return op.Kind == trace.Branch && op.Cond.Subject().Field == r.f.field && !edit.Spans(r.Statement(r.g.open.Pos()), op.Pos())
+	return op.Kind == trace.Branch && op.Cond.Subject().Field == r.f.field &&
+		!edit.Spans(r.Statement(r.g.open.Pos()), op.Pos())
 }
 
 func (r *repair) unlocksAmong(list []ast.Stmt, unlock *trace.Op) bool {
@@ -242,7 +245,8 @@ func (r *repair) swapFor(load *ast.CallExpr) string {
 		return "" // the guard also opens in states other than zero
 	}
 	if len(load.Args) == 1 {
-		return r.Text(callee.X) + ".CompareAndSwap" + strings.TrimPrefix(callee.Sel.Name, "Load") + "(" + r.Text(load.Args[0]) + ", " + change
+		return r.Text(callee.X) + ".CompareAndSwap" + strings.TrimPrefix(callee.Sel.Name, "Load") + "(" +
+			r.Text(load.Args[0]) + ", " + change
 	}
 	if !known.HasMethod(r.f.field.Type(), "CompareAndSwap") {
 		return ""

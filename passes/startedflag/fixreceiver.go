@@ -34,7 +34,8 @@ func fixCopy(m *model.Model, f *flag, copied *ssa.Alloc) *verdict.Fix {
 		}
 		e.Insert(decl.Recv.List[0].Type.Pos(), "*")
 	}
-	return e.Fix("give "+copied.Parent().Name()+" a pointer receiver", "no other package uses a "+owner.Obj().Name()+" by value")
+	return e.Fix("give "+copied.Parent().Name()+" a pointer receiver",
+		"no other package uses a "+owner.Obj().Name()+" by value")
 }
 
 // isPassedByValue reports whether the package returns such a value, or puts one in an interface.
@@ -58,7 +59,9 @@ func isPassedByValue(m *model.Model, owner *types.Named) bool {
 		}
 	}
 	for _, instance := range m.Info.Instances {
-		if slices.ContainsFunc(slices.Collect(instance.TypeArgs.Types()), func(t types.Type) bool { return edit.Embeds(t, owner) }) {
+		if slices.ContainsFunc(slices.Collect(instance.TypeArgs.Types()), func(t types.Type) bool {
+			return edit.Embeds(t, owner)
+		}) {
 			return true
 		}
 	}
@@ -89,7 +92,8 @@ func isCalledInPlace(m *model.Model, e *edit.Editor, method types.Object) bool {
 		}
 		root := e.Root(selector.X)
 		isOwn := root != nil && (root.Kind() == types.LocalVar || root.Kind() == types.PackageVar)
-		if selection.Kind() != types.MethodVal || !selection.Indirect() && !isOwn && (root == nil || code.Pointee(root.Type()) == nil) {
+		if selection.Kind() != types.MethodVal ||
+			!selection.Indirect() && !isOwn && (root == nil || code.Pointee(root.Type()) == nil) {
 			return false
 		}
 	}

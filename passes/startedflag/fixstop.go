@@ -17,9 +17,10 @@ func (r *repair) restartableStop() *trace.Op {
 	}
 	for _, stop := range r.m.Stops(code.ReceiverType(r.g.method())) {
 		fire := stop.Find(func(op *trace.Op) bool {
-			return isStop(op) && op.Object != nil && op.Once() == nil && (trace.Path{From: r.g.open}).Meets(func(renewal *trace.Op) bool {
-				return renewal.Kind == trace.Store && model.SameVariable(renewal.Object, op.Object)
-			})
+			return isStop(op) && op.Object != nil && op.Once() == nil &&
+				(trace.Path{From: r.g.open}).Meets(func(renewal *trace.Op) bool {
+					return renewal.Kind == trace.Store && model.SameVariable(renewal.Object, op.Object)
+				})
 		})
 		if fire != nil {
 			return fire

@@ -68,31 +68,44 @@ func closeOnFailures(m *model.Model, reported token.Pos, closes []*trace.Op) *ve
 // fixUnstarted closes the channel in an else branch of the test that starts its goroutine.
 func fixUnstarted(m *model.Model, recv *trace.Op, firers []*trace.Op, turn *trace.Op) *verdict.Fix {
 	e, closing := edit.New(m, recv.Pos()), firers[0]
-	spawn := closing.Thread.Spawn
+	spawn, origins := closing.Thread.Spawn, closing.Object.Origins()
+	isStartedHere := func(op *trace.Op) bool { return op.Thread.Spawn != nil && op.Thread.Spawn.IsCopy(spawn) }
+	isArm := func(reader *trace.Op) bool { return reader.Select != nil }
 	test, ok := e.Statement(turn.Pos()).(*ast.IfStmt)
 	switch {
-	case !ok || test.Else != nil || !slices.Contains(test.Body.List, e.Statement(spawn.Pos())) || e.InLoop(test) || edit.Jumps(test):
+	case !ok || test.Else != nil || e.InLoop(test) || edit.Jumps(test),
+		!slices.Contains(test.Body.List, e.Statement(spawn.Pos())):
 		return nil // the test is not all that decides
 	case closing.Kind != trace.Close || !closing.Deferred() && !endWords.In(m.Name(recv)):
 		return nil // the close may say that all went well
-	case m.SoleMake(closing.Object) == nil || len(closing.Object.Origins().Closers()) > 1 || len(closing.Object.Origins().Senders()) > 0:
+	case m.SoleMake(closing.Object) == nil || len(origins.Closers()) > 1 || len(origins.Senders()) > 0:
 		return nil
-	case !model.All(m.Copies(closing), func(op *trace.Op) bool { return op.Thread.Spawn != nil && op.Thread.Spawn.Instr == spawn.Instr }):
+	case !model.All(m.Copies(closing), isStartedHere):
 		return nil // the goroutine may be started later
-	case slices.ContainsFunc(m.On(closing.Object, trace.Recv), func(reader *trace.Op) bool { return reader.Select != nil }):
+	case slices.ContainsFunc(m.On(closing.Object, trace.Recv), isArm):
 		return nil // a select may be watching for the goroutine's death
 	}
-	ch, _ := e.Spell(closing.Object, spawn.Frame, test.End())
-	if selector, ok := m.Operand(closing).(*ast.SelectorExpr); ok && ch == "" && closing.Thread.Frame.Receiver() != nil {
-		if owner, _ := e.Spell(closing.Thread.Frame.Receiver(), spawn.Frame, test.End()); owner != "" && e.Root(selector.X) == closing.Thread.Frame.Func.Params[0].Object() {
-			ch = owner + strings.TrimPrefix(e.Text(selector), e.Root(selector).Name())
-		}
-	}
+	ch := spellInStarter(m, e, closing, test.End())
 	if ch == "" || !e.IsBuiltin("close", test.End()) {
 		return nil
 	}
 	e.Insert(test.End(), e.Lines(test, " else {", "\tclose("+ch+")", "}"))
-	return e.Fix("close "+ch+" where the goroutine is not started", "no reader takes the close to mean that the goroutine has run")
+	return e.Fix("close "+ch+" where the goroutine is not started",
+		"no reader takes the close to mean that the goroutine has run")
+}
+
+// spellInStarter returns the words, at pos in the function that starts a goroutine, for what that closes; or "".
+func spellInStarter(m *model.Model, e *edit.Editor, closing *trace.Op, pos token.Pos) string {
+	starter, method := closing.Thread.Spawn.Frame, closing.Thread.Frame
+	ch, _ := e.Spell(closing.Object, starter, pos)
+	field, isField := m.Operand(closing).(*ast.SelectorExpr)
+	if ch != "" || !isField || method.Receiver() == nil || e.Root(field) != method.Func.Params[0].Object() {
+		return ch
+	}
+	if owner, _ := e.Spell(method.Receiver(), starter, pos); owner != "" {
+		return owner + strings.TrimPrefix(e.Text(field), e.Root(field).Name())
+	}
+	return ""
 }
 
 // deferAll replaces calls that each end a goroutine by one defer at its top.
@@ -115,7 +128,8 @@ func deferAll(m *model.Model, reported token.Pos, ops []*trace.Op, assumption st
 		if list, _ := e.Siblings(stmt); len(list) == 1 || op.Frame != ops[0].Frame {
 			return nil // an empty block would be left
 		}
-		if !e.IsFixed(m.Operand(op)) || !e.IsVisible(call, body.List[0].Pos()) || op.Kind == trace.Close && op.Callee() != nil {
+		if !e.IsFixed(m.Operand(op)) || !e.IsVisible(call, body.List[0].Pos()) ||
+			op.Kind == trace.Close && op.Callee() != nil {
 			return nil
 		}
 		text = e.Text(call)

@@ -105,10 +105,13 @@ func mayRunAhead(m *model.Model, send *trace.Op) bool {
 		return false // its other arms, which may clean up, would no longer run
 	case m.IsLastAct(send):
 		return m.ClosesAfter(send)
-	case code.IsSignal(send.Object.Type()) && (trace.Path{From: send}).Meets(func(op *trace.Op) bool { return isBlindWork(m, op) }):
+	case code.IsSignal(send.Object.Type()) &&
+		(trace.Path{From: send}).Meets(func(op *trace.Op) bool { return isBlindWork(m, op) }):
 		return false // the send may be a gate, past which work must not go once the reader has left
 	case send.Thread.Role == trace.Entry && send.Object.Maker() != nil,
-		slices.ContainsFunc(m.Near(send, trace.Recv), func(reader *trace.Op) bool { return reader.Thread.Within(send.Thread) }):
+		slices.ContainsFunc(m.Near(send, trace.Recv), func(reader *trace.Op) bool {
+			return reader.Thread.Within(send.Thread)
+		}):
 		return false // a command to a worker: the sender may count on its having been taken
 	}
 	return m.ClosesAfter(send) && !m.NeedsHandshake(send)

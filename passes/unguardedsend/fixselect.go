@@ -77,6 +77,9 @@ func escapeFor(m *model.Model, e *edit.Editor, send *trace.Op) string {
 	if turn == nil || m.WaitsForSignal(turn) && passesForComplete(m, s, turn.Object) {
 		return ""
 	}
+	if own := ownWords(m, e, send, turn.Object); own != "" {
+		return own
+	}
 	signal, t := e.Spell(turn.Object, send.Frame, send.Pos())
 	if signal == "" {
 		signal, t = sibling(m, e, turn, s.Readers[0], send)
@@ -90,6 +93,17 @@ func escapeFor(m *model.Model, e *edit.Editor, send *trace.Op) string {
 		return signal
 	}
 	return ""
+}
+
+// ownWords returns the operand with which the sender's function watches a signal in some other place, or "".
+func ownWords(m *model.Model, e *edit.Editor, send *trace.Op, signal *trace.Object) string {
+	watch := send.Thread.Find(func(op *trace.Op) bool {
+		return op.Frame == send.Frame && m.WaitsForSignal(op) && op.Object == signal && m.Operand(op) != nil
+	})
+	if watch == nil || !e.IsInert(m.Operand(watch)) || !e.IsVisible(m.Operand(watch), send.Pos()) {
+		return ""
+	}
+	return e.Text(m.Operand(watch))
 }
 
 // passesForComplete reports whether a sender that gives up would close the channel, and the reader could then see
@@ -126,7 +140,8 @@ func leavesAnyway(m *model.Model, e *edit.Editor, send *trace.Op, signal string)
 	})
 }
 
-// sibling returns the signal as a field of the sender's struct, if the reader has it and the channel from one struct; or "".
+// sibling returns the signal as a field of the sender's struct,
+// if the reader has it and the channel from one struct; or "".
 func sibling(m *model.Model, e *edit.Editor, turn, read, send *trace.Op) (string, types.Type) {
 	operand := m.Operand(turn)
 	if done, ok := operand.(*ast.CallExpr); ok {
@@ -137,7 +152,8 @@ func sibling(m *model.Model, e *edit.Editor, turn, read, send *trace.Op) (string
 	signal, _ := operand.(*ast.SelectorExpr)
 	from, _ := m.Operand(read).(*ast.SelectorExpr)
 	to, _ := m.Operand(send).(*ast.SelectorExpr)
-	if signal == nil || from == nil || to == nil || !e.IsFixed(signal) || !e.IsFixed(to) || e.Text(signal.X) != e.Text(from.X) {
+	if signal == nil || from == nil || to == nil || !e.IsFixed(signal) || !e.IsFixed(to) ||
+		e.Text(signal.X) != e.Text(from.X) {
 		return "", nil
 	}
 	if !types.Identical(m.Info.TypeOf(from.X), m.Info.TypeOf(to.X)) || from.Sel.Name != to.Sel.Name {
@@ -151,16 +167,20 @@ func sibling(m *model.Model, e *edit.Editor, turn, read, send *trace.Op) (string
 func leavesOnlyOn(m *model.Model, s *model.Stranding, signal *trace.Object) bool {
 	isRead, reader := model.Among(s.Readers), s.Readers[0]
 	isSignal := func(op *trace.Op) bool { return m.Notices(op) == signal || isFire(op) && op.Object == signal }
-	isWatched := model.All(s.Readers, func(read *trace.Op) bool { return slices.ContainsFunc(read.OtherCases(), isSignal) })
-	isReadersOwn := !m.ReleasedUnseen(signal) && model.All(m.Releases(signal), func(firer *trace.Op) bool { return firer.Thread == reader.Thread })
+	isWatched := model.All(s.Readers, func(read *trace.Op) bool {
+		return slices.ContainsFunc(read.OtherCases(), isSignal)
+	})
+	isReadersOwn := !m.ReleasedUnseen(signal) &&
+		model.All(m.Releases(signal), func(firer *trace.Op) bool { return firer.Thread == reader.Thread })
 	if !isWatched && !isReadersOwn {
 		return false // the sender could give up on a reader that still waits
 	}
 	isSingle := isOne(m.MostSends(s.Send.Object))
-	stays := trace.Path{From: s.Send.Thread.SpawnIn(reader.Thread), Thread: reader.Thread, Avoid: func(op *trace.Op) bool {
+	mayLeave := func(op *trace.Op) bool {
 		return isSignal(op) || m.Notices(op) == reader.Object || isSingle && isRead(op)
-	}}
-	if stays.Meets(model.Either(trace.OfKind(trace.Exit), trace.OfKind(trace.Wait), trace.OfKind(trace.Hidden))) {
+	}
+	stays := trace.Path{From: s.Send.Thread.SpawnIn(reader.Thread), Thread: reader.Thread, Avoid: mayLeave}
+	if stays.Meets(trace.OfKind(trace.Exit, trace.Wait, trace.Hidden)) {
 		return false
 	}
 	return !slices.ContainsFunc(model.Filter(reader.Thread.Ops, isSignal), func(op *trace.Op) bool {

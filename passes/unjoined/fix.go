@@ -64,7 +64,8 @@ func (w worker) fixStarter(m *model.Model, wait *trace.Op) *verdict.Fix {
 func joinAfter(m *model.Model, cue *trace.Op) *trace.Op {
 	join := (trace.Path{From: cue}).To(trace.OfKind(trace.Wait))
 	switch {
-	case join == nil || !known.Is(join.Object.Type(), "sync", "WaitGroup") || join.Frame != cue.Frame || join.Deferred():
+	case join == nil || !known.Is(join.Object.Type(), "sync", "WaitGroup") ||
+		join.Frame != cue.Frame || join.Deferred():
 		return nil
 	case len(m.On(join.Object, trace.Wait)) > len(m.Copies(join)):
 		return nil
@@ -74,14 +75,16 @@ func joinAfter(m *model.Model, cue *trace.Op) *trace.Op {
 	return join
 }
 
-// isOnlySignal reports whether the other workers of the function, which may come to share the group, end no later than this one.
+// isOnlySignal reports whether the other workers of the function, which may come to share the group,
+// end no later than this one.
 func isOnlySignal(m *model.Model, w worker, wait *trace.Op) bool {
 	return !wait.Thread.Has(func(op *trace.Op) bool {
 		if op.Kind != trace.Spawn || op.Frame != wait.Frame {
 			return false
 		}
 		others := workers(m, op.Child)
-		return len(others) > 0 && others[0].signal != w.signal && !slices.Contains(m.Lineage(others[0].signal), wait.Object)
+		return len(others) > 0 && others[0].signal != w.signal &&
+			!slices.Contains(m.Lineage(others[0].signal), wait.Object)
 	})
 
 }
@@ -92,7 +95,8 @@ func (w worker) fixStopper(m *model.Model, fires *trace.Op) *verdict.Fix {
 	e, owner := edit.New(m, spawn.Pos()), code.ReceiverType(stopper.Func)
 	decl, _ := stopper.Func.Syntax().(*ast.FuncDecl)
 	signal := fires.Object
-	if decl == nil || signal.Field == nil || signal.Owner != stopper.Receiver() || signal.Writes().Changes() || len(m.Stops(owner)) > 1 {
+	if decl == nil || signal.Field == nil || signal.Owner != stopper.Receiver() || signal.Writes().Changes() ||
+		len(m.Stops(owner)) > 1 {
 		return nil // the signal may not be this worker's, or may be given in several places
 	}
 	at := edit.IndexOf(decl.Body.List, fires)
@@ -102,8 +106,12 @@ func (w worker) fixStopper(m *model.Model, fires *trace.Op) *verdict.Fix {
 	if at < 0 || fires.Deferred() || edit.Returns(decl.Body.List[at]) || !model.All(fires.Conditions(), isIdempotence) {
 		return nil // the stop method can get to the wait without the signal
 	}
-	callers := model.Filter(m.Copies(fires), func(op *trace.Op) bool { return op.Thread.Frame == nil || op.Thread.Frame.Func != stopper.Func })
-	if slices.ContainsFunc(callers, func(op *trace.Op) bool { return op.Thread.Role != trace.Entry || !w.isSureToEnd(m, op) }) || !w.isSureToEnd(m, fires) {
+	callers := model.Filter(m.Copies(fires), func(op *trace.Op) bool {
+		return op.Thread.Frame == nil || op.Thread.Frame.Func != stopper.Func
+	})
+	if slices.ContainsFunc(callers, func(op *trace.Op) bool {
+		return op.Thread.Role != trace.Entry || !w.isSureToEnd(m, op)
+	}) || !w.isSureToEnd(m, fires) {
 		return nil // a goroutine that stops its own owner would wait for itself
 	}
 	if w.thread.Has(func(op *trace.Op) bool { return lendsOwner(op, owner) }) {
@@ -138,13 +146,15 @@ func (w worker) holder(m *model.Model, e *edit.Editor, owner *types.Named) strin
 		candidates = append(candidates, w.signal.Owner)
 	} else if w.thread.Frame != nil && w.thread.Frame.Receiver() != nil {
 		candidates = append(candidates, w.thread.Frame.Receiver())
-	} else if signal, ok := m.Operand(w.notice).(*ast.SelectorExpr); ok && known.Named(m.Info.TypeOf(signal.X)) == owner {
+	} else if signal, ok := m.Operand(w.notice).(*ast.SelectorExpr); ok &&
+		known.Named(m.Info.TypeOf(signal.X)) == owner {
 		if e.IsFixed(signal.X) && e.IsVisible(signal.X, spawn.Pos()) {
 			return e.Text(signal.X)
 		}
 	}
 	for _, o := range candidates {
-		if name, t := e.Spell(o, spawn.Frame, spawn.Pos()); name != "" && known.Named(t) != nil && known.Named(t).Origin() == owner.Origin() && code.Pointee(t) != nil {
+		if name, t := e.Spell(o, spawn.Frame, spawn.Pos()); name != "" && known.Named(t) != nil &&
+			known.Named(t).Origin() == owner.Origin() && code.Pointee(t) != nil {
 			return name
 		}
 	}
@@ -155,10 +165,12 @@ func (w worker) holder(m *model.Model, e *edit.Editor, owner *types.Named) strin
 // A join can deadlock on a lock that an unseen caller holds, so it must buy something.
 func (w worker) isWorthJoining(cue *trace.Op) bool {
 	cleansUp := w.notice.Kind != trace.Call && (trace.Path{From: w.notice}).Meets(isCleanup)
-	return cleansUp || w.notice.Select != nil && len(w.notice.Loops()) > 0 && (trace.Path{From: cue}).Meets(model.CallsStop)
+	return cleansUp ||
+		w.notice.Select != nil && len(w.notice.Loops()) > 0 && (trace.Path{From: cue}).Meets(model.CallsStop)
 }
 
-// isSureToEnd reports whether the worker ends after its signal, with no help from a thread that waits for it at the given point.
+// isSureToEnd reports whether the worker ends after its signal,
+// with no help from a thread that waits for it at the given point.
 func (w worker) isSureToEnd(m *model.Model, at *trace.Op) bool {
 	sees := func(op *trace.Op) bool { return m.Signal(op) == w.signal }
 	windsDown := model.Among((trace.Path{From: w.notice}).All(func(*trace.Op) bool { return true }))
@@ -172,15 +184,17 @@ func (w worker) isSureToEnd(m *model.Model, at *trace.Op) bool {
 			return false
 		case op.Kind == trace.Call && !op.Waits():
 			// Code that is not followed may need the lock, or wait for a teardown that comes after the join.
-			return len(at.Held()) > 0 || op.Callee() != nil && known.BlockingWords.In(op.Callee().Name()) && !windsDown(op) && m.SignalArg(op) == nil
+			return len(at.Held()) > 0 || op.Callee() != nil && known.BlockingWords.In(op.Callee().Name()) &&
+				!windsDown(op) && m.SignalArg(op) == nil
 		}
 		return op.Waits() || op.Kind == trace.Sleep && !windsDown(op)
 	}
 	// Every round of every loop must look at the signal.
 	goesRound := func(op *trace.Op) bool {
-		return op.Kind == trace.Select && !slices.ContainsFunc(op.Cases, sees) && (trace.Path{From: op, Avoid: func(other *trace.Op) bool {
-			return sees(other) || m.Probed(other) == w.signal || slices.ContainsFunc(other.Cases, sees)
-		}}).Reaches(op)
+		return op.Kind == trace.Select && !slices.ContainsFunc(op.Cases, sees) &&
+			(trace.Path{From: op, Avoid: func(other *trace.Op) bool {
+				return sees(other) || m.Probed(other) == w.signal || slices.ContainsFunc(other.Cases, sees)
+			}}).Reaches(op)
 	}
 	return !w.thread.Has(model.Either(isObstacle, goesRound)) && (trace.Path{From: w.notice}).Ends()
 }

@@ -26,7 +26,9 @@ func (w worker) enrol(m *model.Model, e *edit.Editor, group string) bool {
 	case isLiteral:
 		e.Before(stmt, group+".Add(1)")
 		e.AtStart(literal.Body, "defer "+group+".Done()")
-		return !slices.ContainsFunc(literal.Type.Params.List, func(param *ast.Field) bool { return hides(param, group) })
+		return !slices.ContainsFunc(literal.Type.Params.List, func(param *ast.Field) bool {
+			return hides(param, group)
+		})
 	case !isFixedCall(m, e, call):
 		return false // its operands would be read later than they are now
 	case e.HasGo("go1.25") && len(call.Args) == 0 && m.Info.Types[call].IsVoid():
@@ -34,7 +36,8 @@ func (w worker) enrol(m *model.Model, e *edit.Editor, group string) bool {
 	case e.HasGo("go1.25"):
 		e.Replace(stmt, group+".Go(func() { "+e.Text(call)+" })")
 	default:
-		e.Replace(stmt, e.Lines(stmt, group+".Add(1)", "go func() {", "\tdefer "+group+".Done()", "\t"+e.Text(call), "}()"))
+		e.Replace(stmt,
+			e.Lines(stmt, group+".Add(1)", "go func() {", "\tdefer "+group+".Done()", "\t"+e.Text(call), "}()"))
 	}
 	return true
 }
@@ -57,5 +60,6 @@ func isFixedCall(m *model.Model, e *edit.Editor, call *ast.CallExpr) bool {
 			isCallee = receiver == nil || code.Pointee(receiver.Type()) != nil && e.IsFixed(fun.X)
 		}
 	}
-	return isCallee && model.All(call.Args, func(arg ast.Expr) bool { return e.IsFixed(arg) && !code.IsStruct(m.Info.TypeOf(arg)) })
+	return isCallee &&
+		model.All(call.Args, func(arg ast.Expr) bool { return e.IsFixed(arg) && !code.IsStruct(m.Info.TypeOf(arg)) })
 }

@@ -49,7 +49,8 @@ func endsWith(start ssa.Instruction) string {
 // hasCleanup reports whether the start also returns a function, which may well stop it.
 func (s started) hasCleanup(m *model.Model) bool {
 	results := slices.Collect(s.Site.Common().Signature().Results().Variables())
-	return len(s.stops(m)) > 0 && slices.ContainsFunc(results, func(result *types.Var) bool { return code.IsFunc(result.Type()) })
+	return len(s.stops(m)) > 0 &&
+		slices.ContainsFunc(results, func(result *types.Var) bool { return code.IsFunc(result.Type()) })
 }
 
 // canDefer reports whether a deferred stop would run in good time, and take nothing away from anyone.
@@ -78,7 +79,8 @@ func (s started) result() int {
 	return known.Receiver
 }
 
-// withOwner takes the receiver of a start for its handle, in place of a signal that one of the receiver's methods gives.
+// withOwner takes the receiver of a start for its handle,
+// in place of a signal that one of the receiver's methods gives.
 func (s started) withOwner(m *model.Model) started {
 	call := s.Site.Common()
 	if s.Handle.Signal == nil || s.Goroutine != nil || call.IsInvoke() || call.Signature().Recv() == nil {
@@ -102,7 +104,9 @@ func (s started) withOwner(m *model.Model) started {
 
 // signal returns the start of the work under some entry, and the stop channel that its function makes there; or nil.
 func (s started) signal(m *model.Model) (*trace.Op, *trace.Object) {
-	op := model.First(slices.Concat(m.Ops(trace.Spawn), m.Ops(trace.Call)), func(op *trace.Op) bool { return op.Instr == s.Site })
+	op := model.First(slices.Concat(m.Ops(trace.Spawn), m.Ops(trace.Call)), func(op *trace.Op) bool {
+		return op.Instr == s.Site
+	})
 	if made, ok := s.Handle.Value.(*ssa.MakeChan); op != nil && ok && made.Parent() == s.Site.Parent() {
 		return op, op.Frame.Resolve(made)
 	}

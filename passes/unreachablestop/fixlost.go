@@ -65,7 +65,8 @@ func lostBy(m *model.Model, e *edit.Editor, stmt ast.Stmt) (place, key ast.Expr)
 		}
 		return stmt.Lhs[0], nil
 	case *ast.ExprStmt:
-		if call, ok := stmt.X.(*ast.CallExpr); ok && e.Text(call.Fun) == "delete" && m.Info.Types[call.Fun].IsBuiltin() {
+		if call, ok := stmt.X.(*ast.CallExpr); ok && e.Text(call.Fun) == "delete" &&
+			m.Info.Types[call.Fun].IsBuiltin() {
 			return call.Args[0], call.Args[1]
 		}
 	}
@@ -86,7 +87,8 @@ func (s started) stopOf(m *model.Model, e *edit.Editor, name string, t types.Typ
 // mayBeStoppedTwice reports whether a second stop panics, and some function stops the value but leaves it in place.
 func (s started) mayBeStoppedTwice(m *model.Model, path *flow.Path) bool {
 	stops := m.Flow.Kept(s.Field, path).Stops
-	if !slices.ContainsFunc(m.Ops(trace.Close), func(op *trace.Op) bool { return slices.Contains(stops, op.Instr) && isBare(m, op) }) {
+	panics := func(op *trace.Op) bool { return slices.Contains(stops, op.Instr) && isBare(m, op) }
+	if !slices.ContainsFunc(m.Ops(trace.Close), panics) {
 		return false
 	}
 	writes := m.Code.FieldWrites(s.Field).Instrs()

@@ -26,7 +26,8 @@ type namedHandle struct {
 // isFailure reports whether ret is taken when the start itself has failed.
 func (h *namedHandle) isFailure(ret *ssa.Return) bool { return edit.Spans(h.ready, ret.Pos()) }
 
-// named returns nil if the handle has no name that keeps its value, or if it is not clear where the start has succeeded.
+// named returns nil if the handle has no name that keeps its value,
+// or if it is not clear where the start has succeeded.
 func (s started) named(m *model.Model, e *edit.Editor) *namedHandle {
 	call, ok := m.SyntaxAt(s.Site.Pos()).(*ast.CallExpr)
 	if !ok || s.Goroutine != nil {
@@ -91,10 +92,12 @@ func inLiteral(m *model.Model, e *edit.Editor, call *ast.CallExpr) *namedHandle 
 	if field == nil || !field.IsField() || literal != assign.Rhs[0] && e.Parent(literal) != assign.Rhs[0] {
 		return nil
 	}
-	if known.Named(m.Info.TypeOf(assign.Lhs[0])) != known.Named(m.Info.TypeOf(assign.Rhs[0])) || m.Code.FieldWrites(field.Origin()).Changes() {
+	if known.Named(m.Info.TypeOf(assign.Lhs[0])) != known.Named(m.Info.TypeOf(assign.Rhs[0])) ||
+		m.Code.FieldWrites(field.Origin()).Changes() {
 		return nil
 	}
-	return &namedHandle{text: e.Text(assign.Lhs[0]) + "." + field.Name(), typ: field.Type(), base: assign.Lhs[0], ready: assign}
+	owner := assign.Lhs[0]
+	return &namedHandle{text: e.Text(owner) + "." + field.Name(), typ: field.Type(), base: owner, ready: assign}
 }
 
 func isName(e *edit.Editor, expr ast.Expr) bool {

@@ -46,10 +46,12 @@ func (s started) fixKept(m *model.Model) *verdict.Fix {
 		e.Before(list[i], lines...)
 	} else if last := list[len(list)-1]; !slices.ContainsFunc(list[:len(list)-1], edit.Returns) && !edit.Returns(last) {
 		e.After(last, lines...)
-	} else if _, isReturn := last.(*ast.ReturnStmt); isReturn && !slices.ContainsFunc(list[:len(list)-1], edit.Returns) {
+	} else if _, isReturn := last.(*ast.ReturnStmt); isReturn &&
+		!slices.ContainsFunc(list[:len(list)-1], edit.Returns) {
 		e.Before(last, lines...)
 	}
-	return e.Fix("call "+stop+" in "+stopper.Name(), name+" can be stopped at that point, and its work never calls "+stopper.Name())
+	return e.Fix("call "+stop+" in "+stopper.Name(),
+		name+" can be stopped at that point, and its work never calls "+stopper.Name())
 }
 
 // firstNeeded returns the index of the first statement that stops a field whose value the work was given too, or -1.
@@ -62,10 +64,11 @@ func (s started) firstNeeded(m *model.Model, list []ast.Stmt, stopper *trace.Thr
 		given = append(given, cmp.Or(code.Converted(arg), arg))
 	}
 	needed := stopper.Find(func(op *trace.Op) bool {
-		return model.CallsStop(op) && op.Object != nil && op.Object.Field != nil && slices.ContainsFunc(given, func(v ssa.Value) bool {
-			_, field := code.Selected(code.Loaded(v))
-			return field == op.Object.Field || slices.Contains(op.Object.Writes().Values(), v)
-		})
+		return model.CallsStop(op) && op.Object != nil && op.Object.Field != nil &&
+			slices.ContainsFunc(given, func(v ssa.Value) bool {
+				_, field := code.Selected(code.Loaded(v))
+				return field == op.Object.Field || slices.Contains(op.Object.Writes().Values(), v)
+			})
 	})
 	if needed == nil {
 		return -1
@@ -112,7 +115,8 @@ func (s started) mayRepeat(m *model.Model, field *types.Var, stopper *trace.Thre
 		}
 		return false
 	}
-	if callee := code.Callee(s.Site.Common()); callee != nil && callee.Pkg() != nil && known.StartsIn(callee.Pkg().Path(), callee.Name()) {
+	if callee := code.Callee(s.Site.Common()); callee != nil && callee.Pkg() != nil &&
+		known.StartsIn(callee.Pkg().Path(), callee.Name()) {
 		return true
 	}
 	own := m.Stops(known.Named(field.Type()))
@@ -121,7 +125,8 @@ func (s started) mayRepeat(m *model.Model, field *types.Var, stopper *trace.Thre
 
 // isBare reports whether op is a close or a send that nothing keeps from running twice.
 func isBare(m *model.Model, op *trace.Op) bool {
-	return (op.Kind == trace.Close || op.Kind == trace.Send && op.Select == nil) && op.Once() == nil && len(m.Guards(op)) == 0
+	return (op.Kind == trace.Close || op.Kind == trace.Send && op.Select == nil) &&
+		op.Once() == nil && len(m.Guards(op)) == 0
 }
 
 // guarded returns the lines that stop a field, behind a nil test unless it is always set.
@@ -143,10 +148,13 @@ func isAlwaysSet(m *model.Model, field *types.Var, owner *types.Named) bool {
 				continue
 			}
 			isMade = true
-			if !slices.ContainsFunc(writes.Initial, func(store *ssa.Store) bool { return store.Block() == alloc.Block() && isStart(store.Val) }) {
+			if !slices.ContainsFunc(writes.Initial, func(store *ssa.Store) bool {
+				return store.Block() == alloc.Block() && isStart(store.Val)
+			}) {
 				return false
 			}
 		}
 	}
-	return isMade && !writes.Aliased && model.All(writes.Later, func(write code.Write) bool { return isStart(write.Value) })
+	return isMade && !writes.Aliased &&
+		model.All(writes.Later, func(write code.Write) bool { return isStart(write.Value) })
 }

@@ -30,7 +30,8 @@ func (s started) skipAssumes(m *model.Model, e *edit.Editor, h *namedHandle, lea
 	return edit.Safe
 }
 
-// isFailure reports whether a return gives up because a step has failed. An error of the function's own may be a status.
+// isFailure reports whether a return gives up because a step has failed.
+// An error of the function's own may be a status.
 func isFailure(m *model.Model, e *edit.Editor, leave *ssa.Return) bool {
 	stmt, ok := e.Statement(leave.Pos()).(*ast.ReturnStmt)
 	check := model.Innermost[*ast.IfStmt](m, leave.Pos())
@@ -102,7 +103,8 @@ func (s started) servesNothingShared(m *model.Model) bool {
 		if m.WaitsForSignal(op) || m.Notices(op) != nil {
 			return (trace.Path{From: op}).Meets(trace.OfKind(trace.Call, trace.Store, trace.Put, trace.Delete))
 		}
-		isTalk := trace.OfKind(trace.Send, trace.Recv, trace.Close, trace.Cancel, trace.Done, trace.Spawn, trace.Hidden)(op)
+		isTalk := trace.OfKind(trace.Send, trace.Recv, trace.Close, trace.Cancel, trace.Done,
+			trace.Spawn, trace.Hidden)(op)
 		return isTalk && (op.Kind != trace.Recv || !code.IsClock(op.Object.Type()))
 	}
 	return len(spawns) > 0 && model.All(args, func(arg ssa.Value) bool { return isInput(arg.Type()) }) &&
@@ -112,7 +114,8 @@ func (s started) servesNothingShared(m *model.Model) bool {
 		})
 }
 
-// stopOnlySignals reports whether each way to stop the handle that a fix may write is in sight, and only gives a signal.
+// stopOnlySignals reports whether each way to stop the handle that a fix may write is in sight,
+// and only gives a signal.
 func (s started) stopOnlySignals(m *model.Model, h *namedHandle) bool {
 	stops := s.stops(m)
 	return len(stops) > 0 && model.All(stops, func(name string) bool {

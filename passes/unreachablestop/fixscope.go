@@ -53,7 +53,8 @@ func isWork(m *model.Model, instr ssa.Instruction, fn *ssa.Function) bool {
 			return effect == known.Wait
 		}
 		// A Run that does not wait for anything only sets things going.
-		return callee == nil || !setUpWords.In(callee.Name()) && !known.LogWords.In(callee.Name()) && !known.StartWords.In(fn.Name())
+		return callee == nil ||
+			!setUpWords.In(callee.Name()) && !known.LogWords.In(callee.Name()) && !known.StartWords.In(fn.Name())
 	}
 	return false
 }
@@ -144,7 +145,9 @@ func derive(m *model.Model, use ssa.Instruction, v ssa.Value) ([]ssa.Value, bool
 	case *ssa.Defer:
 		return nil, onlyUses(m, use.Common(), v)
 	case *ssa.Select:
-		return []ssa.Value{use}, !slices.ContainsFunc(use.States, func(state *ssa.SelectState) bool { return state.Send == v })
+		return []ssa.Value{use}, !slices.ContainsFunc(use.States, func(state *ssa.SelectState) bool {
+			return state.Send == v
+		})
 	case *ssa.MakeClosure: // it may run later
 		return nil, false
 	case ssa.Value:
@@ -156,7 +159,8 @@ func derive(m *model.Model, use ssa.Instruction, v ssa.Value) ([]ssa.Value, bool
 // onlyUses reports whether a call neither keeps v, nor gives it something to serve from then on.
 func onlyUses(m *model.Model, call *ssa.CallCommon, v ssa.Value) bool {
 	callee, args := code.Callee(call), code.Args(call)
-	if m.Code.Summary(call).Effect == known.Harmless || code.Builtin(call) == "len" || call.Value == v && len(args) == 0 {
+	if m.Code.Summary(call).Effect == known.Harmless || code.Builtin(call) == "len" ||
+		call.Value == v && len(args) == 0 {
 		return true
 	}
 	if callee == nil {

@@ -17,22 +17,26 @@ import (
 // fixOrphan defers the close of a local stop channel, where the work is only there to accompany its function.
 func fixOrphan(m *model.Model, op *trace.Op, signals []*trace.Object) *verdict.Fix {
 	e, made := edit.New(m, op.Pos()), m.SoleMake(signals[0])
-	if made == nil || made.Object != signals[0] || made.Frame != op.Frame || len(made.Loops()) > 0 || !model.All(signals, signals[0].MayBe) {
+	if made == nil || made.Object != signals[0] || made.Frame != op.Frame || len(made.Loops()) > 0 ||
+		!model.All(signals, signals[0].MayBe) {
 		return nil
 	}
 	ch, declaration := e.VariableOf(signals[0].Value), e.Statement(made.Pos())
-	if ch == nil || !edit.Declares(declaration) || code.Chan(ch.Type()).Dir() == types.RecvOnly || !e.IsBuiltin("close", declaration.End()) {
+	if ch == nil || !edit.Declares(declaration) || code.Chan(ch.Type()).Dir() == types.RecvOnly ||
+		!e.IsBuiltin("close", declaration.End()) {
 		return nil
 	}
 	site, _ := op.Instr.(ssa.CallInstruction)
 	if !isErrand(m, site) || leavesBehind(op.Frame.Func) || len(signals[0].Origins()[0].Returned) > 0 {
 		return nil // the work may be meant to go on after the function returns
 	}
-	if op.Kind == trace.Call && op.Object != nil && (op.Object.Value == nil || !model.IsLocal(op.Object.Value) || !isConfined(m, op.Object.Value)) {
+	if op.Kind == trace.Call && op.Object != nil &&
+		(op.Object.Value == nil || !model.IsLocal(op.Object.Value) || !isConfined(m, op.Object.Value)) {
 		return nil // what is started belongs to others too
 	}
 	isOther := func(other *trace.Op) bool {
-		return other.Kind == trace.Spawn && other.Frame == op.Frame && other != op && !slices.Contains(other.Args(), signals[0])
+		return other.Kind == trace.Spawn && other.Frame == op.Frame && other != op &&
+			!slices.Contains(other.Args(), signals[0])
 	}
 	if op.Thread.Has(isOther) {
 		return nil // another goroutine may need it

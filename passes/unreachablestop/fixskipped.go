@@ -26,7 +26,8 @@ func (s started) fixSkipped(m *model.Model) *verdict.Fix {
 	}
 	e := edit.New(m, s.Site.Pos())
 	h := s.named(m, e)
-	if h == nil || s.mayNeedLock(m, s.Site.Parent()) || slices.ContainsFunc(s.Omissions, func(o trace.Omission) bool { return o.Return == nil }) {
+	if h == nil || s.mayNeedLock(m, s.Site.Parent()) ||
+		slices.ContainsFunc(s.Omissions, func(o trace.Omission) bool { return o.Return == nil }) {
 		return nil
 	}
 	leaves := s.skippingReturns(m, h)
@@ -51,7 +52,7 @@ func (s started) fixSkipped(m *model.Model) *verdict.Fix {
 			return nil // the results may need it running
 		case !givesUp(m, stmt) && !isConfined(m, s.Handle.Value):
 			return nil // the caller may be left with something that needs it
-		case slices.ContainsFunc(s.releases(m), func(release ssa.Instruction) bool { return s.mayPrecede(release, leave) }):
+		case s.mayBeReleased(m, leave):
 			return nil // on some paths it would be stopped twice
 		}
 		e.Before(stmt, stop)
@@ -71,15 +72,15 @@ func (s started) skippingReturns(m *model.Model, h *namedHandle) []*ssa.Return {
 	return returns
 }
 
-// isChosen reports whether a return is taken on the word of a boolean parameter.
+// isChosen reports whether a return without an error is taken on the word of a boolean parameter.
 func isChosen(m *model.Model, leave ssa.Instruction) bool {
-	test := model.Innermost[*ast.IfStmt](m, leave.Pos())
-	return test != nil && slices.ContainsFunc(leave.Parent().Params, func(param *ssa.Parameter) bool {
-		name, _ := ast.Unparen(test.Cond).(*ast.Ident)
-		return name != nil && m.Info.Uses[name] == param.Object() && !edit.Has(test.Body, func(ret *ast.ReturnStmt) bool {
-			return len(ret.Results) > 0 && !m.Info.Types[ret.Results[len(ret.Results)-1]].IsNil()
-		})
-	})
+	test, ret := model.Innermost[*ast.IfStmt](m, leave.Pos()), model.Innermost[*ast.ReturnStmt](m, leave.Pos())
+	if test == nil || ret == nil || givesUp(m, ret) {
+		return false
+	}
+	name, _ := ast.Unparen(test.Cond).(*ast.Ident)
+	choice, _ := m.Info.Uses[name].(*types.Var)
+	return choice != nil && choice.Kind() == types.ParamVar
 }
 
 // releases returns the instructions of the start's function that stop the handle or give it to something else.
@@ -116,9 +117,11 @@ func (s started) through(m *model.Model, targets []ssa.Instruction) []ssa.Instru
 	})
 }
 
-// mayPrecede reports whether a path leads from release to leave without a new start.
-func (s started) mayPrecede(release ssa.Instruction, leave *ssa.Return) bool {
-	return slices.Contains(model.Reachable(release, []ssa.Instruction{s.Site}), ssa.Instruction(leave))
+// mayBeReleased reports whether a path leads from a release to leave without a new start.
+func (s started) mayBeReleased(m *model.Model, leave ssa.Instruction) bool {
+	return slices.ContainsFunc(s.releases(m), func(release ssa.Instruction) bool {
+		return slices.Contains(model.Reachable(release, []ssa.Instruction{s.Site}), leave)
+	})
 }
 
 // givesUp reports whether a return gives an error and nothing else of use.
