@@ -62,13 +62,16 @@ func (r *repair) claim() bool {
 }
 
 // helperCanFail reports whether the work is started by a callee that can return an error instead.
+// One that is deferred runs whether or not the start fails, so there is no retry to keep open.
 func (r *repair) helperCanFail() bool {
-	action := r.g.action
-	return action != nil && isLaunch(action) && action.Frame != r.g.open.Frame && action.Frame.Within(r.g.open.Frame) &&
-		(trace.Path{From: r.g.open, Avoid: isLaunch}).Meets(func(op *trace.Op) bool {
-			ret, _ := r.Statement(op.Pos()).(*ast.ReturnStmt)
-			return action.Frame.Returns(op) && ret != nil && r.Fails(ret)
-		})
+	action, home := r.g.action, r.g.open.Frame
+	if action == nil || !isLaunch(action) || action.Deferred() || action.Frame == home || !action.Frame.Within(home) {
+		return false
+	}
+	return trace.Path{From: r.g.open, Avoid: isLaunch}.Meets(func(op *trace.Op) bool {
+		ret, _ := r.Statement(op.Pos()).(*ast.ReturnStmt)
+		return action.Frame.Returns(op) && ret != nil && r.Fails(ret)
+	})
 }
 
 // setAfterCheck sets the flag below "if err := start(); err != nil { return }", if the guard's lock is held throughout.
