@@ -122,7 +122,8 @@ func isUnforeseen(m *model.Model, cond, message *trace.Op) bool {
 	// Anything but logging and counting may park the request until the key comes.
 	mayPark := func(instr ssa.Instruction) bool {
 		store, isStore := instr.(*ssa.Store)
-		return instr != message.Instr && m.HasEffect(instr) && (!isStore || !code.IsFlag(store.Val.Type()))
+		counts := isStore && code.IsFlag(store.Val.Type())
+		return instr != message.Instr && m.HasEffect(instr) && !m.IsHarmless(instr) && !counts
 	}
 	missing := cond.Opposite().Target()
 	first := missing.Instrs[0]
