@@ -16,6 +16,7 @@ var (
 	queueStops = []string{"ShutDown", "ShutDownWithDrain"}
 	// Each registration has two goroutines, until it is passed to RemoveEventHandler or the informer stops.
 	eventHandlers = entry{"*Informer.Add*EventHandler*", Summary{Start: &Start{Shared: true}, Repeats: true}}
+	caches        = []entry{runsUntil("Informers.Start"), eventHandlers}
 )
 
 // adds describes methods that give their receiver more work, which nothing takes away again.
@@ -50,13 +51,12 @@ var kubernetes = map[string][]entry{
 		startsLike("New*DelayingQueue* New*RateLimitingQueue*", Start{Stops: queueStops, Unless: "DelayingQueue"}),
 		{"*Interface.Get Type*.Get", Summary{Blocks: &Blocks{Stops: queueStops}}},
 	},
-	"k8s.io/klog":    logger,
-	"k8s.io/klog/v2": logger,
+	"k8s.io/klog/v2": {does(Exit, "Fatal* Exit* FlushAndExit"), does(Harmless, "*")},
 
-	controllerRuntime + "cache":       {runsUntil("Informers.Start"), eventHandlers},
-	controllerRuntime + "certwatcher": {runsUntil("CertWatcher.Start")},
-	controllerRuntime + "cluster":     {runsUntil("Cluster.Start")},
-	controllerRuntime + "controller":  {runsUntil("*Controller.Start"), adds("*Controller.Watch")},
+	controllerRuntime + "cache/cacheapi": caches,
+	controllerRuntime + "certwatcher":    {runsUntil("CertWatcher.Start")},
+	controllerRuntime + "cluster":        {runsUntil("Cluster.Start")},
+	controllerRuntime + "controller":     {runsUntil("*Controller.Start"), adds("*Controller.Watch")},
 	controllerRuntime + "controller/priorityqueue": {
 		starts("New", queueStops...),
 		{"PriorityQueue.GetWithPriority", Summary{Blocks: &Blocks{Stops: queueStops}}},
@@ -65,10 +65,16 @@ var kubernetes = map[string][]entry{
 	controllerRuntime + "manager": {runsUntil("Manager.Start"), adds("Manager.Add")},
 }
 
+// retired has the paths of older versions, which the tests cannot import beside the newer ones.
+var retired = map[string][]entry{
+	"k8s.io/klog":               logger,
+	controllerRuntime + "cache": caches,
+}
+
 // apiClients lists the packages whose interfaces only talk to the API server.
 var apiClients = []string{
 	clientGo + "dynamic", clientGo + "kubernetes", clientGo + "tools/events", clientGo + "tools/record",
-	controllerRuntime + "client",
+	clientGo + "tools/internal/events", controllerRuntime + "client",
 }
 
 // IsAPIClient reports whether t is a client of the API server, which knows nothing of what its process has started.

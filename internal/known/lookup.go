@@ -25,7 +25,7 @@ func Lookup(fn *types.Func) (Summary, bool) {
 }
 
 func entriesOf(pkgPath string) []entry {
-	return slices.Concat(standard[pkgPath], modules[pkgPath], kubernetes[pkgPath])
+	return slices.Concat(standard[pkgPath], modules[pkgPath], kubernetes[pkgPath], retired[pkgPath])
 }
 
 // fullName returns the import path of a function, variable or field, a dot, and its name; or "".
