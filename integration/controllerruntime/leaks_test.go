@@ -49,22 +49,32 @@ func hasGoroutine(t *testing.T, twin string) bool {
 	return strings.Contains(profile.String(), fmt.Sprintf(`"twin":%q`, twin))
 }
 
+// finding matches the file, line and rule of a finding.
+var finding = regexp.MustCompile(`(?m)^(\S.*?\.go):(\d+):\d+: .* \((\w+)\)$`)
+
+// lint builds the linter and returns its output for packages that have findings.
+func lint(t *testing.T, dir string, packages ...string) string {
+	t.Helper()
+	t.Setenv("LIFECYCLELINT_CACHE", "off")
+	linter := filepath.Join(t.TempDir(), "lifecyclelint")
+	build := exec.CommandContext(t.Context(), "go", "build", "-C", "../..", "-o", linter, "./cmd/lifecyclelint")
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("building the linter: %v\n%s", err, out)
+	}
+	args := append([]string{"-C", dir, "-test=false"}, packages...)
+	out, err := exec.CommandContext(t.Context(), linter, args...).CombinedOutput()
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
+		t.Fatalf("the linter ended with %v, want exit status 1\n%s", err, out)
+	}
+	return string(out)
+}
+
 // TestLinterKnowsClientGo wants the planted leaks reported, and nothing in
 // their stopped twins or the example operator.
 func TestLinterKnowsClientGo(t *testing.T) {
-	t.Setenv("LIFECYCLELINT_CACHE", "off")
-	linter := filepath.Join(t.TempDir(), "lifecyclelint")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-C", "../..", "-o", linter, "./cmd/lifecyclelint").CombinedOutput(); err != nil {
-		t.Fatalf("building the linter: %v\n%s", err, out)
-	}
-	out, err := exec.CommandContext(t.Context(), linter, "-test=false", "./testdata/leaky", "./testdata/stopped", "./operator").CombinedOutput()
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
-		t.Errorf("the linter ended with %v, want exit status 1", err)
-	}
-
+	out := lint(t, ".", "./testdata/leaky", "./testdata/stopped", "./operator")
 	var got, want []string
-	finding := regexp.MustCompile(`(?m)^(\S.*?\.go):(\d+):\d+: .* \((\w+)\)$`)
-	for _, match := range finding.FindAllStringSubmatch(string(out), -1) {
+	for _, match := range finding.FindAllStringSubmatch(out, -1) {
 		got = append(got, fmt.Sprintf("%s:%s %s", filepath.Base(match[1]), match[2], match[3]))
 	}
 	source, err := os.ReadFile("testdata/leaky/leaky.go")

@@ -141,8 +141,8 @@ func (m *Model) isMoot(w *Work, op *trace.Op) bool {
 	if signal := m.Signal(op); signal != nil {
 		return w.isEndedBy(m, signal)
 	}
-	if op.Kind == trace.Call && len(w.bounds) > 0 && op.Calls(known.StartWords) && m.SignalArg(op) != nil && op.Instr != w.Site &&
-		!known.Reconciles(w.frame.Func.Signature) {
+	if op.Kind == trace.Call && len(w.bounds) > 0 && op.Calls(known.StartWords) && m.SignalArg(op) != nil &&
+		op.Instr != w.Site && !known.Reconciles(w.frame.Func.Signature) {
 		return w.isEndedBy(m, m.SignalArg(op)) // it may well run for as long as the work does
 	}
 	if op.Kind == trace.Close || op.Kind == trace.Cancel || op.Kind == trace.Send || CallsStop(op) {
