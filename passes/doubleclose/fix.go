@@ -124,6 +124,9 @@ func (r *repeat) testFlag(m *model.Model) *verdict.Fix {
 
 // standsForClose reports whether the flag that set writes goes with this close, and with nothing else.
 func (r *repeat) standsForClose(m *model.Model, set *trace.Op) bool {
+	if value, _ := code.Number(set.Value); value == 0 {
+		return false
+	}
 	if writes := set.Object.Writes(); writes.Aliased || len(writes.Later) > 1 || len(writes.Initial) > 0 {
 		return false
 	}
