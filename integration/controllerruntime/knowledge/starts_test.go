@@ -149,14 +149,12 @@ func eventsChecks() map[string]check {
 }
 
 func recordChecks() map[string]check {
-	watching := func(arg any) check {
-		prepare := func(t *testing.T, _ context.Context) call {
-			broadcaster := record.NewBroadcaster()
-			t.Cleanup(broadcaster.Shutdown)
-			return on(broadcaster, arg)
-		}
-		return both(starts(prepare), pilesUp(prepare))
+	prepare := func(t *testing.T, _ context.Context) call {
+		broadcaster := record.NewBroadcaster()
+		t.Cleanup(broadcaster.Shutdown)
+		return on(broadcaster, nil)
 	}
+	watches := both(starts(prepare), pilesUp(prepare))
 	return map[string]check{
 		"EventBroadcaster": hasStops,
 		"NewBroadcaster": starts(func(_ *testing.T, ctx context.Context) call {
@@ -164,10 +162,10 @@ func recordChecks() map[string]check {
 		}),
 		"NewBroadcasterForTests":                  starts(plain(record.NewBroadcasterForTests, time.Second)),
 		"NewBroadcasterWithCorrelatorOptions":     starts(plain(record.NewBroadcasterWithCorrelatorOptions, nil)),
-		"EventBroadcaster.StartEventWatcher":      watching(nil),
-		"EventBroadcaster.StartLogging":           watching(nil),
-		"EventBroadcaster.StartRecordingToSink":   watching(nil),
-		"EventBroadcaster.StartStructuredLogging": watching(nil),
+		"EventBroadcaster.StartEventWatcher":      watches,
+		"EventBroadcaster.StartLogging":           watches,
+		"EventBroadcaster.StartRecordingToSink":   watches,
+		"EventBroadcaster.StartStructuredLogging": watches,
 	}
 }
 

@@ -110,7 +110,7 @@ func loops(fn any, end ending) check {
 					}
 					return failure == nil, failure
 				}
-				err, _ := loop(ctx, fn, third).run("")[0].Interface().(error)
+				err, _ := reflect.TypeAssert[error](loop(ctx, fn, third).run("")[0])
 				if rounds != 3 || !errors.Is(err, failure) {
 					t.Errorf("it returns %v after %d rounds, want %v after 3", err, rounds, failure)
 				}
