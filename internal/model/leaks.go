@@ -227,7 +227,7 @@ func (m *Model) unreleased(leak Leak, paths workPaths, life *lifetimes) Leak {
 		leak.Spared = Evidence{Reason: endsFirst}
 	case len(w.bounds) > 0 && m.isOutlasted(w, paths):
 		leak.Cause = Outlasted
-	case len(w.bounds) > 0 && !(w.unstopped != nil && w.unstopped.Signal != nil && m.losesEntries(w.field)):
+	case len(w.bounds) > 0 && (w.unstopped == nil || w.unstopped.Signal == nil || !m.losesEntries(w.field)):
 		if paths.outlivesSuccess() {
 			life.hand(handed{work: w})
 		}

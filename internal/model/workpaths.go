@@ -156,7 +156,29 @@ func (m *Model) isMoot(w *Work, op *trace.Op) bool {
 	if slices.ContainsFunc(w.Handles, func(h Handle) bool { return slices.Contains(h.Fate.Aliases, subject) }) {
 		return isZero
 	}
+	if isZero && m.isBuiltIn(w, subject) {
+		return true
+	}
 	return op.Frame.Site == nil && isOutcomeOf(w.Site, subject, op.Instr.Block()) && isZero != known.IsError(subject.Type())
+}
+
+// isBuiltIn reports whether v is the handle in its holder, or a pointer that the holder is always built with.
+// A test of it for nil is there for the holder's zero value, which runs nothing.
+func (m *Model) isBuiltIn(w *Work, v ssa.Value) bool {
+	holder, field := code.Selected(code.Loaded(v))
+	if field == nil || !slices.ContainsFunc(w.Handles, func(h Handle) bool {
+		return slices.Contains(h.Fate.Aliases, holder)
+	}) {
+		return false
+	}
+	if slices.ContainsFunc(w.Handles, func(h Handle) bool { return h.Path.Field == field && h.Path.Rest.IsBare() }) {
+		return !m.Code.FieldWrites(field).Changes()
+	}
+	writes := m.Code.FieldWrites(field)
+	return !writes.Changes() && len(writes.Initial) > 0 && All(writes.Initial, func(store *ssa.Store) bool {
+		_, isAddress := store.Val.(*ssa.Alloc)
+		return isAddress
+	})
 }
 
 // isEndedBy reports whether the end of a signal shows that the work is over: it bounds the work, or is the handle's own.
