@@ -14,6 +14,9 @@ import (
 // maxCloses bounds the closes of one channel that are tried against an operation. Those with the fewest locks go first.
 const maxCloses = 6
 
+// maxCloseCopies bounds the ways to reach one close that are tried.
+const maxCloseCopies = 3
+
 // A Clash is a run in which a send or a close finds its channel closed.
 type Clash struct {
 	Close *trace.Op
@@ -47,24 +50,27 @@ func (m *Model) Clashes(op *trace.Op) ([]Clash, Evidence) {
 	return clashes, cmp.Or(why, Evidence{neverClosed, op})
 }
 
-// closesFor returns the closes to try against op, those under its own entry first.
+// closesFor returns the closes to try against op: a few ways to reach each one, those under op's own entry first.
 func (m *Model) closesFor(op *trace.Op) []*trace.Op {
-	closes := m.closesOf(op.Object)
-	own := Filter(closes, func(closing *trace.Op) bool { return closing.Thread.Root() == op.Thread.Root() })
-	own = own[:min(len(own), 2*maxCloses)]
-	seen := map[use]bool{}
-	for _, closing := range own {
-		seen[useOf(closing)] = true
-	}
-	for _, closing := range closes {
-		if len(seen) >= len(own)+maxCloses {
-			break
+	var chosen []*trace.Op
+	for _, isOwn := range []bool{true, false} {
+		copies, room := map[ssa.Instruction][]use{}, maxCloses
+		for _, closing := range m.closesOf(op.Object) {
+			if room == 0 {
+				break
+			}
+			seen := copies[closing.Instr]
+			if (closing.Thread.Root() == op.Thread.Root()) != isOwn ||
+				closing != op && len(seen) >= maxCloseCopies || !isOwn && slices.Contains(seen, useOf(closing)) {
+				continue
+			}
+			copies[closing.Instr], chosen, room = append(seen, useOf(closing)), append(chosen, closing), room-1
 		}
-		if !seen[useOf(closing)] && closing.Thread.Root() != op.Thread.Root() {
-			seen[useOf(closing)], own = true, append(own, closing)
-		}
 	}
-	return own
+	if op.Kind == trace.Close && !slices.Contains(chosen, op) {
+		chosen = append(chosen, op)
+	}
+	return chosen
 }
 
 // A fieldKey is a field, and the field that holds its struct, if one does.
@@ -80,7 +86,7 @@ func (m *Model) closesOf(ch *trace.Object) []*trace.Op {
 		}
 	}
 	closes := m.On(ch, trace.Close)
-	slices.SortStableFunc(closes, func(a, b *trace.Op) int { return len(a.Held()) - len(b.Held()) })
+	slices.SortStableFunc(closes, func(a, b *trace.Op) int { return cmp.Or(len(a.Held())-len(b.Held()), a.Depth()-b.Depth()) })
 	if ch.Field != nil {
 		m.closes[key] = closes
 	}

@@ -28,7 +28,7 @@ func (m *Model) Feasible(branch *trace.Op, others ...*trace.Op) (bool, Evidence)
 		return true, Evidence{}
 	case branch.DependsOn(trace.Counter | trace.History):
 		return false, Evidence{ownHistory, branch}
-	case m.readsChangesOf(branch, branch.Thread) && (len(others) == 0 || m.followsChange(branch)):
+	case m.readsChangesOf(branch, branch.Thread) && (len(others) == 0 || remember(m, m.afterChange, branch, m.followsChange)):
 		return false, Evidence{readsOtherSide, branch}
 	}
 	for _, other := range others {
@@ -172,16 +172,11 @@ func (m *Model) Avoiding(p trace.Path, duty trace.Match, others ...*trace.Op) tr
 // Guards returns the conditions of op that can remember an earlier run of it: those related to its own thread,
 // and looks at a signal. The tests that merely keep its loops going are left out.
 func (m *Model) Guards(op *trace.Op) []*trace.Op {
-	guards, ok := m.guards[op]
-	if !ok {
-		guards = Filter(op.Conditions(), func(cond *trace.Op) bool {
+	return remember(m, m.guards, op, func(op *trace.Op) []*trace.Op {
+		return Filter(op.Conditions(), func(cond *trace.Op) bool {
 			return m.Probed(cond) != nil || cond.Kind == trace.Branch && !isLoopTest(cond) && !m.IsFeasible(cond)
 		})
-		if m.program.Limit == "" {
-			m.guards[op] = guards
-		}
-	}
-	return guards
+	})
 }
 
 // GuardsAgainst returns the conditions of op that look at something which the thread of other changes.

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -19,26 +20,46 @@ const (
 // Joins matches the operations that cannot complete until op is over for good:
 // waits for something that op's thread does afterwards, directly or passed on by other threads.
 func (m *Model) Joins(op *trace.Op) trace.Match {
-	if m.joins[op] != nil {
-		return m.joins[op]
+	if m.joins[op] == nil {
+		// Most questions meet no wait, and so never pay for the search.
+		waits := sync.OnceValues(func() (waits map[*trace.Op]bool, limit string) {
+			limit = m.program.Aside(func() []ssa.Instruction { return m.subjectOf(op) }, func() { waits = m.findJoins(op) })
+			return waits, limit
+		})
+		m.joins[op] = Either(m.joinsUnseen(op.Thread), func(other *trace.Op) bool {
+			if !mayJoin(other) {
+				return false
+			}
+			joins, limit := waits()
+			m.program.Limit = cmp.Or(m.program.Limit, limit)
+			return joins[other]
+		})
 	}
-	doubts := m.program.Doubts
-	joins := m.findJoins(op)
-	if m.program.Doubts == doubts {
-		m.joins[op] = joins
-	}
-	return joins
+	return m.joins[op]
 }
 
-func (m *Model) findJoins(op *trace.Op) trace.Match {
-	joins, told := map[*trace.Op]bool{}, map[*trace.Op]bool{}
-	signalled := signalledBy(op.Thread)
-	isJoin := func(other *trace.Op) bool {
-		asksSignalled := other.Kind == trace.Call && other.Thread != op.Thread && slices.Contains(signalled, other.Object)
-		return joins[other] || asksSignalled || m.waitsUnseen(other) || stopsRunner(other, op.Thread)
+func mayJoin(op *trace.Op) bool {
+	return op.Kind == trace.Recv || op.Kind == trace.Wait || op.Kind == trace.Send && op.Blocks() ||
+		op.Kind == trace.Branch && op.Cond.FindsEnd()
+}
+
+// joinsUnseen matches the operations that may wait for t by means that the model does not follow.
+func (m *Model) joinsUnseen(t *trace.Thread) trace.Match {
+	signalled := sync.OnceValue(func() []*trace.Object { return signalledBy(t) })
+	return func(op *trace.Op) bool {
+		asksSignalled := op.Kind == trace.Call && op.Thread != t && slices.Contains(signalled(), op.Object)
+		return asksSignalled || m.waitsUnseen(op) || stopsRunner(op, t)
 	}
+}
+
+func (m *Model) findJoins(op *trace.Op) map[*trace.Op]bool {
+	joins, told := map[*trace.Op]bool{}, map[*trace.Op]bool{}
+	isJoin := Either(func(other *trace.Op) bool { return mayJoin(other) && joins[other] }, m.joinsUnseen(op.Thread))
+	// An announcement shows that op is over if op cannot follow it. A Done in a loop does too, because it is counted.
+	isEarly := Among(op.Before(func(other *trace.Op) bool { return announces(other) || other.Kind == trace.Recv }, (*trace.Op).Hides))
 	news := Filter(op.Thread.Ops, func(other *trace.Op) bool {
-		return other != op && (announces(other) || m.takesRequest(other, op)) && follows(other, op)
+		return other != op && (announces(other) || m.takesRequest(other, op)) &&
+			(!isEarly(other) || other.Kind == trace.Done && (trace.Path{From: op}).Reaches(other))
 	})
 	finished := []*trace.Thread{op.Thread}
 
@@ -52,8 +73,11 @@ func (m *Model) findJoins(op *trace.Op) trace.Match {
 		for _, announcement := range news {
 			told[announcement] = true
 		}
+		asked := map[objectKey]bool{}
 		for _, announcement := range news {
-			waits = append(waits, m.awaiting(announcement, told)...)
+			if key := (objectKey{announcement.Object, announcement.Kind}); !asked[key] {
+				asked[key], waits = true, append(waits, m.awaiting(announcement, told)...)
+			}
 		}
 		waits = Filter(waits, func(wait *trace.Op) bool { return !joins[wait] })
 		for _, wait := range waits {
@@ -69,7 +93,7 @@ func (m *Model) findJoins(op *trace.Op) trace.Match {
 			}
 		}
 	}
-	return isJoin
+	return joins
 }
 
 // signalledBy returns the objects of other packages that a goroutine, or one that starts it, wakes. Others may wait on those.
@@ -108,11 +132,6 @@ func announces(op *trace.Op) bool {
 // takesRequest reports whether recv takes a token or a stop request, which lets its sender go on.
 func (m *Model) takesRequest(recv, after *trace.Op) bool {
 	return recv.Kind == trace.Recv && recv.Choice() != after && recv.Received() == nil && len(recv.Object.Origins().Senders()) > 0
-}
-
-// follows reports whether an announcement shows that op is over. A Done in a loop does, because it is counted.
-func follows(announcement, op *trace.Op) bool {
-	return !(trace.Path{From: announcement}).Reaches(op) || announcement.Kind == trace.Done && (trace.Path{From: op}).Reaches(announcement)
 }
 
 // awaiting returns the waits that only the told operations can end, of which announcement is one.

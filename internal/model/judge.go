@@ -61,24 +61,44 @@ func (m *Model) describe(e Evidence) string {
 	return strings.NewReplacer("{name}", m.Name(e.At), "{who}", m.Who(e.At)).Replace(e.Reason.Text)
 }
 
-// maxSharedCopies bounds the ways to reach one instruction, from one function, that are judged for a shared object.
-const maxSharedCopies = 4
+// For an object that callers share, the ways to reach one instruction are much alike, and only the shortest are judged.
+const (
+	maxCopiesPerFunc = 3
+	maxCopiesPerRole = 5
+)
+
+// worthJudging returns ops, less the longer ways to reach an instruction that acts on a shared object.
+func worthJudging(ops []*trace.Op) []*trace.Op {
+	type way struct {
+		pos  token.Pos
+		role trace.Role
+		by   *ssa.Function
+	}
+	shared := Filter(ops, func(op *trace.Op) bool { return op.Object != nil && op.Object.Maker() == nil && !op.IsForeign() })
+	slices.SortStableFunc(shared, func(a, b *trace.Op) int { return cmp.Or(a.Depth()-b.Depth(), len(a.Thread.Ops)-len(b.Thread.Ops)) })
+	copies := map[way]int{}
+	isSurplus := Among(Filter(shared, func(op *trace.Op) bool {
+		own := way{op.Pos(), op.Thread.Role, useOf(op).by}
+		if copies[own]++; copies[own] > maxCopiesPerFunc {
+			return true
+		}
+		own.by = nil
+		copies[own]++
+		return copies[own] > maxCopiesPerRole
+	}))
+	return Filter(ops, func(op *trace.Op) bool { return !isSurplus(op) })
+}
 
 // Judge asks for a verdict on each operation, and returns the gravest for each place.
 // Silent verdicts are returned only for the places that are being explained.
 func (m *Model) Judge(ops []*trace.Op, judge func(*trace.Op) verdict.Verdict) []verdict.Verdict {
 	var verdicts []verdict.Verdict
-	places, copies := map[token.Pos]int{}, map[use]int{}
+	places := map[token.Pos]int{}
 	var undecided []*trace.Op
-	for _, op := range ops {
+	for _, op := range worthJudging(ops) {
 		i, seen := places[op.Pos()]
 		if m.InTestFile(op.Pos()) != m.forTests || seen && verdicts[i].IsFinding() && verdicts[i].Reason.Level == verdict.Default {
 			continue
-		}
-		if op.Object != nil && op.Object.Maker() == nil && !op.IsForeign() {
-			if copies[useOf(op)]++; copies[useOf(op)] > maxSharedCopies {
-				continue
-			}
 		}
 		v := m.judgeOne(op, judge)
 		if !seen {

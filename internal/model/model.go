@@ -38,28 +38,30 @@ type Model struct {
 	gaps      []token.Pos
 	leaks     []Leak
 
-	closes    map[fieldKey][]*trace.Op
-	joins     map[*trace.Op]trace.Match
-	guards    map[*trace.Op][]*trace.Op
-	stops     map[*types.Named][]*trace.Thread
-	calls     map[ssa.Instruction]frequency
-	lifetimes map[*ssa.Function]*lifetimes
+	closes      map[fieldKey][]*trace.Op
+	joins       map[*trace.Op]trace.Match
+	guards      map[*trace.Op][]*trace.Op
+	afterChange map[*trace.Op]bool
+	stops       map[*types.Named][]*trace.Thread
+	calls       map[ssa.Instruction]frequency
+	lifetimes   map[*ssa.Function]*lifetimes
 }
 
 func (r *Result) newModel(files []*ast.File, forTests bool) *Model {
 	m := &Model{
-		Fset:      r.fset,
-		Info:      r.info,
-		Files:     files,
-		Unbuilt:   func() []*ast.File { return r.filesBeside(files) },
-		forTests:  forTests,
-		pairs:     directive.Pairs(r.pkg, r.info, files),
-		closes:    map[fieldKey][]*trace.Op{},
-		joins:     map[*trace.Op]trace.Match{},
-		guards:    map[*trace.Op][]*trace.Op{},
-		stops:     map[*types.Named][]*trace.Thread{},
-		calls:     map[ssa.Instruction]frequency{},
-		lifetimes: map[*ssa.Function]*lifetimes{},
+		Fset:        r.fset,
+		Info:        r.info,
+		Files:       files,
+		Unbuilt:     func() []*ast.File { return r.filesBeside(files) },
+		forTests:    forTests,
+		pairs:       directive.Pairs(r.pkg, r.info, files),
+		closes:      map[fieldKey][]*trace.Op{},
+		joins:       map[*trace.Op]trace.Match{},
+		guards:      map[*trace.Op][]*trace.Op{},
+		afterChange: map[*trace.Op]bool{},
+		stops:       map[*types.Named][]*trace.Thread{},
+		calls:       map[ssa.Instruction]frequency{},
+		lifetimes:   map[*ssa.Function]*lifetimes{},
 	}
 	m.Code = r.buildCode(files, m.pairs)
 	m.Flow = flow.Solve(m.Code)
@@ -68,4 +70,14 @@ func (r *Result) newModel(files []*ast.File, forTests bool) *Model {
 		m.program.Judged = func(fn *ssa.Function) bool { return m.InTestFile(fn.Pos()) }
 	}
 	return m
+}
+
+// remember returns the answer to a question that does not depend on the one in hand, and asks it only once.
+func remember[K comparable, V bool | []*trace.Op](m *Model, answers map[K]V, key K, ask func(K) V) V {
+	answer, ok := answers[key]
+	if !ok {
+		m.program.Aside(nil, func() { answer = ask(key) })
+		answers[key] = answer
+	}
+	return answer
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
@@ -133,8 +134,8 @@ func (m *Model) Precedes(a, b *trace.Op) Evidence {
 			}
 			path.Keep = a.Object
 		}
-		if !m.Avoiding(path, joins, a).Reaches(link) {
-			return Evidence{joined, First(link.Before(joins, nil), joins)}
+		if earlier := link.Before(joins, nil); (len(earlier) > 0 || spawn != nil) && !m.Avoiding(path, joins, a).Reaches(link) {
+			return Evidence{joined, cmp.Or(earlier...)}
 		}
 		if spawn != nil || link.Thread == a.Thread {
 			break

@@ -67,7 +67,7 @@ func (b *builder) build(fn *ssa.Function) *Thread {
 // start queues the layout of a thread, so that threads are built one at a time.
 func (b *builder) start(t *Thread, from *Frame, body func(cursor) []cursor) {
 	b.waiting = append(b.waiting, func() {
-		b.thread, t.program = t, b.program
+		b.thread, t.program, t.funcs = t, b.program, map[*ssa.Function]bool{}
 		t.start = b.newNode(nil)
 		b.abrupt = nil
 		ends := append(body(cursor{at: t.start}), b.abrupt...)
@@ -134,7 +134,7 @@ func (b *builder) emit(c cursor, f *Frame, instr ssa.Instruction, kind Kind, ope
 // enter lays out a frame, and returns the ways out of it.
 func (b *builder) enter(f *Frame, c cursor) []cursor {
 	if f.Thread == nil {
-		f.Thread, b.thread.funcs = b.thread, append(b.thread.funcs, f.Func)
+		f.Thread, b.thread.funcs[f.Func] = b.thread, true
 		b.frames = append(b.frames, f)
 	}
 	if len(b.runs[f]) >= maxVariants {

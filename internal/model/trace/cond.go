@@ -177,3 +177,9 @@ func (op *Op) Channel() ssa.Value {
 	}
 	return nil
 }
+
+// FindsEnd reports whether the branch may be the one that finds a channel closed, or a context ended.
+func (t *Cond) FindsEnd() bool {
+	extract, ok := t.Subject().Value.(*ssa.Extract)
+	return ok && extract.Index == 1 && receives(extract.Tuple) && t.IsZero() || t.Context() != nil && !t.IsZero()
+}

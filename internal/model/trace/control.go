@@ -47,6 +47,13 @@ func (l Loop) Renews(o *Object) bool {
 // Conditions returns the branches and select arms that decide whether op is
 // reached in the current round of its loops, nearest first.
 func (op *Op) Conditions() []*Op {
+	if op.conditions == nil {
+		op.Frame.program.Aside(nil, func() { op.conditions = new(slices.Clip(op.findConditions())) })
+	}
+	return *op.conditions
+}
+
+func (op *Op) findConditions() []*Op {
 	loops := op.Loops()
 	thisRound := func(n *node) []*node {
 		if n.op != nil && n.op.Kind == Sleep && op.isInBodyOf(n.op) {
@@ -57,18 +64,18 @@ func (op *Op) Conditions() []*Op {
 		}
 		return slices.DeleteFunc(slices.Clone(n.prev), func(prev *node) bool { return slices.Contains(n.back, prev) })
 	}
-	leads := map[*node]bool{}
-	var order []*node
+	leads := newNodeSet(op.Thread)
+	var choices []*node
 	walk(op.nodes, thisRound, func(n *node) bool {
-		leads[n], order = true, append(order, n)
+		if leads.add(n); n.op != nil && (n.op.Kind == Branch || n.op.Select != nil) {
+			choices = append(choices, n)
+		}
 		return true
 	})
 	var conditions []*Op
-	for _, n := range order {
-		if n.op == nil || n.op.Kind != Branch && n.op.Select == nil || slices.Contains(conditions, n.op) {
-			continue
-		}
-		if slices.ContainsFunc(n.prev[0].next, func(other *node) bool { return !leads[other] && other.op != op }) {
+	for _, n := range choices {
+		decides := slices.ContainsFunc(n.prev[0].next, func(other *node) bool { return !leads.has(other) && other.op != op })
+		if decides && !slices.Contains(conditions, n.op) {
 			conditions = append(conditions, n.op)
 		}
 	}
@@ -103,7 +110,7 @@ func (op *Op) rulesOut(branch *Op) bool {
 		return false
 	}
 	if op.Child.premises == nil {
-		op.Child.premises = append([]*Op{}, slices.DeleteFunc(op.Conditions(), func(cond *Op) bool {
+		op.Child.premises = append([]*Op{}, slices.DeleteFunc(slices.Clone(op.Conditions()), func(cond *Op) bool {
 			return !cond.testsSetting() || !op.AlwaysAfter(cond.Is)
 		})...)
 	}

@@ -34,11 +34,17 @@ func (o *Object) HasOwnPart() bool {
 	if o.Field == nil || code.IsStruct(o.Type()) {
 		return o.Field != nil
 	}
-	writes := o.Writes()
-	values := writes.Values()
-	return !writes.Aliased && len(values) > 0 && !o.Frame.program.Flow.Public(o.Field) && !slices.ContainsFunc(values, func(v ssa.Value) bool {
-		return v == nil || !code.IsNil(v) && !(v.Parent() != nil && o.Frame.program.Detached(v.Parent()).Resolve(v).IsNew())
-	})
+	p := o.Frame.program
+	isOwn, ok := p.ownParts[o.Field]
+	if !ok {
+		isShared := func(v ssa.Value) bool {
+			return v == nil || !code.IsNil(v) && (v.Parent() == nil || !p.Detached(v.Parent()).Resolve(v).IsNew())
+		}
+		values := o.Writes().Values()
+		isOwn = !o.Writes().Aliased && len(values) > 0 && !p.Flow.Public(o.Field) && !slices.ContainsFunc(values, isShared)
+		p.ownParts[o.Field] = isOwn
+	}
+	return isOwn
 }
 
 // IsNew reports whether o is a struct that is made in sight, or returned by a function of another package that is no method.

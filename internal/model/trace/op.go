@@ -63,9 +63,11 @@ type Op struct {
 
 	index int
 	nodes []*node
-	// callee is the function of a Hidden or Once operation, and loops caches Loops.
+	// callee is the function of a Hidden or Once operation.
 	callee *ssa.Function
-	loops  *[]Loop
+	// The rest is nil until it is asked for.
+	loops      *[]Loop
+	conditions *[]*Op
 }
 
 // A Match picks operations.

@@ -57,9 +57,12 @@ func walk(starts []*node, step func(*node) []*node, visit func(*node) bool) {
 	if len(starts) == 0 || !starts[0].thread.mayWalk() {
 		return
 	}
-	t := starts[0].thread
-	seen := newNodeSet(t)
-	queue := slices.Clone(starts)
+	p, seen := starts[0].thread.program, newNodeSet(starts[0].thread)
+	var queue []*node
+	if last := len(p.queues) - 1; last >= 0 {
+		queue, p.queues = p.queues[last], p.queues[:last]
+	}
+	queue = append(queue, starts...)
 	for i := 0; i < len(queue); i++ {
 		for _, n := range step(queue[i]) {
 			if !seen.has(n) {
@@ -70,7 +73,7 @@ func walk(starts []*node, step func(*node) []*node, visit func(*node) bool) {
 			}
 		}
 	}
-	t.program.walked += len(queue)
+	p.walked, p.queues = p.walked+len(queue), append(p.queues, queue[:0])
 }
 
 // maxWalked bounds the nodes that are walked for one question.
@@ -78,7 +81,6 @@ const maxWalked = 3_000_000
 
 func (t *Thread) mayWalk() bool {
 	if t.program.walked > maxWalked {
-		t.program.Doubts++
 		t.program.Limit = "the search is too long"
 	}
 	return t.program.walked <= maxWalked

@@ -17,10 +17,12 @@ const (
 	tinyCallee   = 40
 
 	// wantedSize is the estimated size above which an entry follows fewer calls.
-	wantedSize     = 2500
-	baseBudget     = 10_000
-	budgetPerBlock = 24
-	nodesPerBlock  = 3
+	wantedSize      = 2500
+	baseBudget      = 10_000
+	budgetPerBlock  = 24
+	nodesPerBlock   = 3
+	variantsPerNode = 5
+	maxOwnRoom      = 50_000
 
 	maxCallDepth = 20
 	// maxGuardDepth is how far to follow calls that only lock or write flags.
@@ -52,7 +54,14 @@ func (p *Program) plans(fn *ssa.Function) []plan {
 	return plans
 }
 
-func (plan) budget(fn *ssa.Function) int { return baseBudget + budgetPerBlock*countBlocks(fn) }
+// budget returns the nodes that a layout of fn may have. What is laid out nowhere else gets room of its own.
+func (p *Program) budget(fn *ssa.Function, plan plan) int {
+	budget := baseBudget + budgetPerBlock*countBlocks(fn)
+	if plan.maxCallee > 0 && plan.marks == nil {
+		budget += min(variantsPerNode*p.size(fn, tinyCallee), maxOwnRoom)
+	}
+	return budget
+}
 
 // follows reports whether a call from f is laid out in place.
 func (b *builder) follows(f *Frame, callee *ssa.Function, args []ssa.Value, isRoot bool) bool {
@@ -119,7 +128,8 @@ func (p *Program) size(fn *ssa.Function, maxCallee int) int {
 		if p.weights[callee] == guarding && inner > mediumCallee {
 			continue
 		}
-		if inner <= maxCallee || callee.Parent() != nil || p.hasOneCaller(callee) {
+		_, isSpawned := edge.Site.(*ssa.Go)
+		if inner <= maxCallee || callee.Parent() != nil || code.IsWrapper(callee) || p.hasOneCaller(callee) || isSpawned && p.isJudged(callee) {
 			nodes = min(nodes+inner, anyCallee)
 		}
 	}

@@ -18,13 +18,13 @@ type Program struct {
 	Judged func(*ssa.Function) bool
 	// Skipped lists the functions that could not be laid out.
 	Skipped []*ssa.Function
-	// Doubts counts the times that an answer rested on the Focus or on a budget, so that it must not be remembered.
-	Doubts int
 	// Limit says which limit has kept the current question from being answered in full, or is empty.
 	Limit string
 
 	focus    func() []ssa.Instruction
 	walked   int
+	queues   [][]*node // spare ones, for walk
+	ownParts map[*types.Var]bool
 	sketches map[*ssa.Function]*Thread
 	globals  *Frame
 	detached map[*ssa.Function]*Frame
@@ -56,6 +56,7 @@ func New(pkg *code.Package, graph *flow.Graph) *Program {
 		tested:   map[*ssa.Function]map[ssa.Value]*usage{},
 		numbers:  map[ssa.Value]int{},
 		sizes:    map[sizeKey]int{},
+		ownParts: map[*types.Var]bool{},
 		sketches: map[*ssa.Function]*Thread{},
 		laidOut:  map[*ssa.Function]bool{},
 		partial:  map[*ssa.Function]bool{},
@@ -112,8 +113,18 @@ func (p *Program) Focus(subject func() []ssa.Instruction) {
 	}
 }
 
+// Aside answers a question in the middle of another, with a focus and a budget of its own, so that the answer can be remembered.
+// It returns the Limit of that question.
+func (p *Program) Aside(subject func() []ssa.Instruction, ask func()) string {
+	defer func(focus func() []ssa.Instruction, walked int, limit string) {
+		p.focus, p.walked, p.Limit = focus, walked, limit
+	}(p.focus, p.walked, p.Limit)
+	p.Focus(subject)
+	ask()
+	return p.Limit
+}
+
 func (p *Program) bearsOnFocus(fn *ssa.Function) bool {
-	p.Doubts++
 	return p.focus != nil && p.Flow.Runs(fn, p.focus())
 }
 
@@ -172,7 +183,7 @@ func (p *Program) enter(fn *ssa.Function) *Thread {
 // lay lays out fn by the first of the plans that fits its budget. The thread is nil if none does.
 func (p *Program) lay(fn *ssa.Function, plans []plan) (*Thread, *builder) {
 	for _, plan := range plans {
-		b := &builder{program: p, plan: plan, budget: plan.budget(fn)}
+		b := &builder{program: p, plan: plan, budget: p.budget(fn, plan)}
 		if entry := b.build(fn); b.budget >= 0 {
 			return entry, b
 		}

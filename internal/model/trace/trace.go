@@ -8,7 +8,6 @@ package trace
 
 import (
 	"iter"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -38,7 +37,7 @@ type Thread struct {
 	Cut bool
 
 	program *Program
-	funcs   []*ssa.Function
+	funcs   map[*ssa.Function]bool
 	start   *node
 	size    int // in nodes
 	locks   map[*Op][]*Op
@@ -107,4 +106,4 @@ func (t *Thread) Find(match Match) *Op {
 func (t *Thread) Has(match Match) bool { return t.Find(match) != nil }
 
 // Runs reports whether fn is among the functions that t was seen to run.
-func (t *Thread) Runs(fn *ssa.Function) bool { return slices.Contains(t.funcs, fn) }
+func (t *Thread) Runs(fn *ssa.Function) bool { return t.funcs[fn] }
