@@ -145,8 +145,13 @@ func (m *Model) AwaitsCancellation(wait *trace.Op, f *trace.Frame) bool {
 	if wait.Select != nil && !known.StartWords.In(f.Func.Name()) && (len(wait.Select.Loops()) == 0 || wait.Frame != f || f.Func.Signature.Results().Len() > 1) {
 		return false
 	}
+	return m.IsCallers(wait.Object, f)
+}
+
+// IsCallers reports whether a signal is, or is derived from, one that the function of f is given.
+func (m *Model) IsCallers(signal *trace.Object, f *trace.Frame) bool {
 	return slices.ContainsFunc(f.Func.Params, func(param *ssa.Parameter) bool {
-		return code.IsSignal(param.Type()) && slices.Contains(m.Lineage(wait.Object), f.Resolve(param))
+		return code.IsSignal(param.Type()) && slices.Contains(m.Lineage(signal), f.Resolve(param))
 	})
 }
 
@@ -165,7 +170,7 @@ func StopsOnExit(op, stop *trace.Op) bool {
 
 // IsOwnSignal reports whether o is a signal that a type keeps for itself and fires when it stops.
 func (m *Model) IsOwnSignal(o *trace.Object) bool {
-	return o.Field != nil && m.IsSignal(o) && len(o.Origins().Closers()) > 0
+	return o.IsOwned() && m.IsSignal(o) && len(o.Origins().Closers()) > 0
 }
 
 // Recovers reports whether a function that op runs in defers a call of recover, or is run by one that is named for it.

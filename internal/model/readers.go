@@ -143,7 +143,8 @@ func (m *Model) leavesEarly(branch *trace.Op, s *Stranding, isRead trace.Match, 
 		return false
 	case !owns && branch.Thread.Role != trace.Goroutine:
 		// It may be called again, so only a signal that stays fired keeps it away.
-		return isOtherCase && branch.Kind == trace.Recv && (m.IsOwnSignal(branch.Object) || m.meansToLeaveOn(send, branch))
+		return isOtherCase && branch.Kind == trace.Recv &&
+			(m.IsOwnSignal(branch.Object) || m.meansToLeaveOn(send, branch) || isPromise(send) || m.IsSignal(branch.Object) && servesUntil(branch))
 	case branch == spawn:
 		return true
 	case isRead(branch):
@@ -151,12 +152,27 @@ func (m *Model) leavesEarly(branch *trace.Op, s *Stranding, isRead trace.Match, 
 	case branch.Select != nil && spawn != nil:
 		return true
 	case branch.Kind != trace.Branch:
-		return isOtherCase && (owns || m.WaitsForSignal(branch) || branch.Kind == trace.Recv && s.Capacity.IsZero())
+		return m.WaitsForSignal(branch) && (isOtherCase || branch.Thread.Role == trace.Goroutine) ||
+			isOtherCase && (owns || branch.Kind == trace.Recv && s.Capacity.IsZero())
 	case m.mayFindLastValue(branch, send):
 		return false
 	}
-	hasBegunReading := send.Object.Maker() != nil && len(branch.Before(isRead, nil)) > 0
+	hasBegunReading := s.Channel.Maker() != nil && len(branch.Before(isRead, nil)) > 0
 	return spawn != nil || branch.DependsOn(trace.Ending) || hasBegunReading || DiesSilently(branch)
+}
+
+// isPromise reports whether send is the one answer of a goroutine, which a caller who gives up on it has no reason to ask for again.
+func isPromise(send *trace.Op) bool {
+	return send.Thread.Role == trace.Goroutine && send.Select == nil && !send.Repeats() && !send.Thread.Spawn.Repeats()
+}
+
+// servesUntil reports whether a case ends the endless loop that is the whole work of a method, so that this is no mere request.
+func servesUntil(gaveUp *trace.Op) bool {
+	loops, run := gaveUp.Select.Loops(), gaveUp.Thread.Frame
+	return len(loops) > 0 && Trips(loops[0]).Unbounded && run.Func.Signature.Results().Len() <= 1 &&
+		All(gaveUp.OtherCases(), func(c *trace.Op) bool {
+			return c.Kind != trace.Recv || c.Object.Root() != run.Receiver() || c.Repeats() || c.Received() == nil
+		})
 }
 
 // meansToLeaveOn reports whether the sender is in a loop that leaves on a context, and a caller who reads gives up on one too.

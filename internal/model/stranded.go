@@ -13,6 +13,8 @@ import (
 // A Stranding shows how a send is left without a receiver.
 type Stranding struct {
 	Send *trace.Op
+	// Channel is the object of Send, or one of the channels that it can be.
+	Channel *trace.Object
 	// Readers are all the receives from the channel, and Exits say how each of their threads stops reading.
 	Readers  []*trace.Op
 	Exits    []ReaderExit
@@ -29,11 +31,37 @@ var (
 // Stranded returns how send can find its channel full and nobody left to read it, or else the reason why not.
 // It is in the model because a send that is stranded must not also be reported as something else.
 func (m *Model) Stranded(send *trace.Op) (*Stranding, Evidence) {
+	s, why := m.strandedOnAll(send)
+	if s == nil && send.Object.Maker() == nil && len(send.Object.Origins()) > 1 {
+		s = m.strandedReply(send)
+	}
+	return s, why
+}
+
+// strandedReply judges, one by one, the channels that callers make for an answer and that they alone read.
+func (m *Model) strandedReply(send *trace.Op) *Stranding {
+	for _, made := range m.Near(send, trace.Make) {
+		ch := made.Object
+		s := &Stranding{Send: send, Channel: ch, Readers: m.On(ch, trace.Recv), Sends: Count{N: 1}, Capacity: m.Capacity(ch)}
+		isMakers := func(read *trace.Op) bool { return read.Object == ch && read.Thread == made.Thread }
+		if !s.Capacity.IsZero() || ch.Origins().Exposed(flow.Receive) || made.Thread == send.Thread || len(s.Readers) == 0 || !All(s.Readers, isMakers) {
+			continue
+		}
+		if exit, why := m.readerExit(s, made.Thread, m.Joins(send)); !why.Found() && exit.Done == 0 {
+			s.Exits = []ReaderExit{exit}
+			return s
+		}
+	}
+	return nil
+}
+
+// strandedOnAll judges a send by the readers and the largest buffer of all the channels that it can be on.
+func (m *Model) strandedOnAll(send *trace.Op) (*Stranding, Evidence) {
 	ch := send.Object
 	if ch.Origins().Exposed(flow.Receive) {
 		return nil, Evidence{Escapes, send}
 	}
-	s := &Stranding{Send: send, Readers: m.Distinct(send, trace.Recv), Capacity: m.Capacity(ch)}
+	s := &Stranding{Send: send, Channel: ch, Readers: m.Distinct(send, trace.Recv), Capacity: m.Capacity(ch)}
 	switch {
 	case s.Capacity.Unbounded:
 		return nil, Evidence{unknownRoom, send}
@@ -76,9 +104,12 @@ func (m *Model) areAllElsewhere(ch *trace.Object) bool {
 	})
 }
 
-// room returns the capacity, less any part that follows the number of readers, which says nothing of the number of values.
+// room returns the capacity, less any part that says nothing of the number of values: a setting, or the number of readers.
 func (s *Stranding) room() Count {
 	room := s.Capacity
+	if s.Sends.Unbounded && !slices.ContainsFunc(s.Send.Conditions(), func(cond *trace.Op) bool { return cond.DependsOn(trace.Ending) && cond.Cond.Receive() != nil }) {
+		room.Terms = Filter(room.Terms, func(term Term) bool { return term.Length || term.Object.Field == nil })
+	}
 	for _, reader := range ThreadsOf(s.Readers) {
 		if reader.Spawn == nil || len(reader.Spawn.Loops()) == 0 || len(s.Sends.Terms) == 0 {
 			continue

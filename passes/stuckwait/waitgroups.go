@@ -23,7 +23,7 @@ func judgeWait(m *model.Model, wait *trace.Op) verdict.Verdict {
 	if wait.Object.Origins().Exposed(flow.Any) {
 		v = verdict.Gravest(v, m.Spare(model.Escapes, wait))
 	} else {
-		v = verdict.Gravest(v, tooFewDones(m, wait), addedInVain(m, wait), skippedDone(m, wait))
+		v = verdict.Gravest(v, tooFewDones(m, wait), startedUncounted(m, wait), addedInVain(m, wait), skippedDone(m, wait))
 	}
 	if v.IsFinding() {
 		return rate(m, v, wait)
@@ -100,6 +100,37 @@ func tooFewDones(m *model.Model, wait *trace.Op) verdict.Verdict {
 	}
 	return stuck(m, wait, missingDone, fmt.Sprintf("%d are added, and Done is called at most %s", added.N, times(most.N)), "call Done in every goroutine that is counted",
 		m.Step(adds[0], "Add is called here"), m.Step(dones[0], "Done is called here"))
+}
+
+// startedUncounted reports a Wait after an Add that counts more goroutines than go on to call Done.
+func startedUncounted(m *model.Model, wait *trace.Op) verdict.Verdict {
+	on := func(kind trace.Kind) trace.Match {
+		return func(op *trace.Op) bool { return op.Kind == kind && op.Object.MayBe(wait.Object) }
+	}
+	// A Done that follows no Add of its own may be the one for any.
+	hasOwnAdd := func(done *trace.Op) bool {
+		return slices.ContainsFunc(slices.Collect(done.Chain()), func(link *trace.Op) bool { return len(link.Before(on(trace.Add), nil)) > 0 }) && !done.Repeats()
+	}
+	if !m.SeesAll(wait.Object) || !model.All(m.Near(wait, trace.Done), hasOwnAdd) {
+		return verdict.Verdict{}
+	}
+	mayCount := func(spawn *trace.Op) bool {
+		return slices.ContainsFunc(slices.Collect(spawn.Child.Family()), func(t *trace.Thread) bool { return t.Has(model.Either(on(trace.Done), (*trace.Op).Hides)) })
+	}
+	for _, add := range m.Near(wait, trace.Add) {
+		count, onward := model.Evaluate(add.Args()[1]), trace.Path{From: add, Avoid: on(trace.Add)}
+		spawns := onward.All(trace.OfKind(trace.Spawn))
+		counted := model.Filter(spawns, mayCount)
+		comesRound := func(spawn *trace.Op) bool { return (trace.Path{From: spawn, Avoid: on(trace.Add)}).Reaches(spawn) }
+		if !count.IsConstant() || int64(len(counted)) >= count.N || len(counted) == len(spawns) || slices.ContainsFunc(counted, comesRound) ||
+			(trace.Path{From: add}).Meets(model.Either(on(trace.Done), (*trace.Op).Hides)) {
+			continue
+		}
+		idle := model.First(spawns, func(spawn *trace.Op) bool { return !mayCount(spawn) }).Child
+		return stuck(m, wait, missingDone, m.ThreadName(idle)+" is counted, but never calls Done", "defer a call of Done in the goroutine",
+			m.Step(add, "Add is called here"), m.Started(idle))
+	}
+	return verdict.Verdict{}
 }
 
 func times(n int64) string {

@@ -11,53 +11,68 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 )
 
 var (
-	outlastsStop = verdict.Default.Reason("outlasts-stop", "")
+	outlastsStop   = verdict.Default.Reason("outlasts-stop", "")
+	outlastsSignal = verdict.Default.Reason("outlasts-signal", "")
+
 	needsQuitter = verdict.Strict.Reason("needs-consumer-to-quit", "it needs a consumer that does not read {name} to its end")
 )
 
-// handedOut reports a goroutine that feeds a channel which is handed out, when what tells it to end
-// cannot release it: its owner's stop, or the context that it watches elsewhere. A consumer stops reading first.
+// handedOut reports a goroutine that feeds a channel which unseen code reads, when what tells it to end
+// cannot release it: a signal that it watches elsewhere, or its owner's stop. A consumer stops reading first.
 func handedOut(m *model.Model, send *trace.Op) verdict.Verdict {
-	origins := send.Object.Origins()
-	if send.Select != nil || send.Thread.Role != trace.Goroutine || len(origins) != 1 || origins[0].Leaked != 0 ||
-		len(origins[0].Returned) == 0 || m.IsLibrarys(send) {
+	ch, origins := send.Object, send.Object.Origins()
+	if send.Select != nil || send.Thread.Role != trace.Goroutine || len(origins) != 1 || !origins.Exposed(flow.Receive) || m.IsLibrarys(send) {
 		return verdict.Verdict{}
 	}
-	capacity, sends := m.Capacity(send.Object), m.Tally(send.Thread, m.On(send.Object, trace.Send), send.Object, nil)
-	if !sends.Exceeds(capacity) || slices.ContainsFunc(m.On(send.Object, trace.Recv), func(recv *trace.Op) bool {
+	capacity, sends := m.Capacity(ch), m.Tally(send.Thread, m.On(ch, trace.Send), ch, nil)
+	isDrained := slices.ContainsFunc(m.On(ch, trace.Recv), func(recv *trace.Op) bool {
 		return recv.Thread.Role == trace.Goroutine || m.IsStop(recv.Thread.Frame.Func)
-	}) {
+	})
+	if isDrained || !sends.Exceeds(capacity) {
 		return verdict.Verdict{}
 	}
-	name, owner := m.Name(send), model.ThreadOwner(send.Thread)
-	getter := cmp.Or(model.First(origins[0].Returned, func(fn *ssa.Function) bool { return code.ReceiverType(fn) == owner }), origins[0].Returned[0])
-	v := verdict.Verdict{
-		Reason: outlastsStop,
-		Steps: []verdict.Step{
-			m.Made(send.Object, name+" is made "+describeBuffer(capacity)),
-			m.Started(send.Thread),
-			{Pos: getter.Pos(), Text: getter.Name() + " hands the channel out"},
-		},
+	v := verdict.Verdict{Steps: []verdict.Step{m.Made(ch, m.Name(send)+" is made "+describeBuffer(capacity)), m.Started(send.Thread)}}
+	owner := model.ThreadOwner(send.Thread)
+	getter := model.First(origins[0].Returned, func(fn *ssa.Function) bool { return code.ReceiverType(fn) == owner })
+	if getter = cmp.Or(getter, cmp.Or(origins[0].Returned...)); getter != nil {
+		v.Steps = append(v.Steps, verdict.Step{Pos: getter.Pos(), Text: getter.Name() + " hands the channel out"})
 	}
-	if cancelled := watchedContext(m, send, getter); cancelled != nil {
-		v.Message = fmt.Sprintf("send on %s can block forever: cancelling cannot release it once the consumer has stopped reading", name)
-		v.Steps = append(v.Steps, m.Step(cancelled, "the goroutine is meant to end on "+m.Name(cancelled)))
-		v.Advice = "select on " + m.Name(cancelled) + " as well"
-		return v
+	if told := toldToEnd(m, send); told != nil && (send.Repeats() || getter != nil) {
+		return outlastingSignal(m, v, send, told)
 	}
+	if getter == nil || origins[0].Leaked != 0 {
+		return verdict.Verdict{}
+	}
+	return outlastingStop(m, v, send, getter)
+}
+
+func outlastingSignal(m *model.Model, v verdict.Verdict, send, told *trace.Op) verdict.Verdict {
+	signal := "its context"
+	if told.Kind == trace.Recv && !told.IsForeign() {
+		signal = m.Name(told)
+	}
+	v.Reason, v.Advice = outlastsSignal, "select on "+signal+" as well"
+	v.Message = fmt.Sprintf("send on %s can block forever: %s cannot release it once the consumer has stopped reading", m.Name(send), signal)
+	v.Steps = append(v.Steps, m.Step(told, "the goroutine is meant to end on "+signal))
+	return m.RateLeak(v, send.Thread.Spawn, true)
+}
+
+func outlastingStop(m *model.Model, v verdict.Verdict, send *trace.Op, getter *ssa.Function) verdict.Verdict {
+	owner := model.ThreadOwner(send.Thread)
 	stops := m.Stops(owner)
 	if len(stops) == 0 || code.ReceiverType(getter) != owner || len(m.On(send.Object, trace.Recv)) > 0 {
 		return verdict.Verdict{}
 	}
 	stop := stops[0].Frame.Func
-	v.Message = fmt.Sprintf("send on %s can block forever: %s cannot release it once the consumer has stopped reading", name, stop.Name())
+	v.Reason, v.Advice = outlastsStop, "select on a channel that "+stop.Name()+" closes"
+	v.Message = fmt.Sprintf("send on %s can block forever: %s cannot release it once the consumer has stopped reading", m.Name(send), stop.Name())
 	v.Steps = append(v.Steps, verdict.Step{Pos: stop.Pos(), Text: stop.Name() + " neither drains it nor interrupts the send"})
-	v.Advice = "select on a channel that " + stop.Name() + " closes"
 	// A type that is no watch and wraps none may ask its consumers to read to the end.
 	if !known.IsWatch(types.NewPointer(owner)) && !wraps(stops[0], getter) {
 		return m.Demote(v, model.Evidence{Reason: needsQuitter, At: send})
@@ -65,14 +80,20 @@ func handedOut(m *model.Model, send *trace.Op) verdict.Verdict {
 	return v
 }
 
-// watchedContext returns a case on which the sender of a stream gives up another send, for a context that the getter is given; or nil.
-func watchedContext(m *model.Model, send *trace.Op, getter *ssa.Function) *trace.Op {
-	if send.Thread.Root().Frame.Func != getter || !send.Repeats() {
-		return nil
+// toldToEnd returns where a sender that goes on after send looks at a signal on which it then ends without another word, or
+// else passes on the context of the call that started it; or nil. One that reports its end on the channel counts on being read.
+func toldToEnd(m *model.Model, send *trace.Op) *trace.Op {
+	onward, sendsAgain := trace.Path{From: send}, trace.Does(trace.Send, send.Object)
+	looks := onward.All(func(op *trace.Op) bool {
+		signal := m.Notices(op)
+		return signal != nil && m.IsSignal(signal) && (m.IsOwnSignal(signal) || known.IsContext(signal.Type()) && m.ReleasedUnseen(signal))
+	})
+	if len(looks) > 0 {
+		return model.First(looks, func(look *trace.Op) bool { return (trace.Path{From: look, Avoid: sendsAgain}).Ends() })
 	}
-	return send.Thread.Find(func(op *trace.Op) bool {
-		return m.WaitsForSignal(op) && op.Select != nil && known.IsContext(op.Object.Type()) && m.ReleasedUnseen(op.Object) &&
-			!(trace.Path{From: op}).Meets(trace.OfKind(trace.Send)) && (trace.Path{From: send}).Reaches(op)
+	starter := send.Thread.Spawn.Frame
+	return onward.To(func(op *trace.Op) bool {
+		return op.Kind == trace.Call && send.Repeats() && !known.IsError(send.Value.Type()) && m.SignalArg(op) != nil && m.IsCallers(m.SignalArg(op), starter)
 	})
 }
 

@@ -66,7 +66,7 @@ func stranded(m *model.Model, s *model.Stranding) verdict.Verdict {
 		Reason:  strandedSend,
 		Harm:    harm(m, s),
 		Message: fmt.Sprintf("send on %s can block forever: %s", name, cause(m, s)),
-		Steps:   []verdict.Step{m.Made(send.Object, name+" is made "+describeBuffer(s.Capacity)), m.Started(send.Thread)},
+		Steps:   []verdict.Step{m.Made(s.Channel, name+" is made "+describeBuffer(s.Capacity)), m.Started(send.Thread)},
 		Advice:  "select on a signal that fires when the reader leaves",
 		Fix:     fixStranded(m, s),
 	}
@@ -113,16 +113,31 @@ func dependsOn(m *model.Model, s *model.Stranding) model.Evidence {
 	}
 	startsReaders := model.All(s.Readers, func(reader *trace.Op) bool { return reader.Thread.Within(send.Thread) })
 	readersDie := model.All(s.Exits, func(exit model.ReaderExit) bool { return model.DiesSilently(exit.Branch) })
-	if runsByItself(send) || startsReaders || readersDie || overlapsStop(m, s) {
+	if runsByItself(send) || startsReaders || readersDie || overlapsStop(m, s) || s.Capacity.IsZero() && guardedSibling(m, s) != nil {
 		return model.Evidence{}
 	}
 	return model.Evidence{Reason: needsLateSender, At: send}
 }
 
+// guardedSibling returns a case with which another send to the same loop gives up, and so shows that late senders are expected; or nil.
+func guardedSibling(m *model.Model, s *model.Stranding) *trace.Op {
+	for _, inbox := range slices.Concat(s.Readers[:1], s.Readers[0].OtherCases()) {
+		if inbox.Kind != trace.Recv || m.IsSignal(inbox.Object) {
+			continue
+		}
+		for _, other := range m.On(inbox.Object, trace.Send) {
+			if escape := model.First(other.OtherCases(), m.WaitsForSignal); escape != nil {
+				return escape
+			}
+		}
+	}
+	return nil
+}
+
 // overlapsStop reports whether a method hands work to a loop that the type's own stop method ends at any time.
 func overlapsStop(m *model.Model, s *model.Stranding) bool {
 	send := s.Send
-	if !s.Capacity.IsZero() || send.Object.Field == nil || m.IsStop(send.Thread.Frame.Func) {
+	if !s.Capacity.IsZero() || !send.Object.IsOwned() || m.IsStop(send.Thread.Frame.Func) {
 		return false
 	}
 	return model.All(s.Exits, func(exit model.ReaderExit) bool {

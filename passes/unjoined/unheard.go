@@ -22,8 +22,7 @@ var (
 func unheard(m *model.Model, spawn *trace.Op) verdict.Verdict {
 	t := spawn.Child
 	announcement := t.Find(func(op *trace.Op) bool {
-		closes := op.Kind == trace.Close && code.IsSignal(op.Object.Type()) && op.Object.Field != nil
-		return (op.Kind == trace.Done || closes && op.DeferredIn(t.Frame)) && !op.Repeats()
+		return (op.Kind == trace.Done || closesLast(op)) && !op.Repeats()
 	})
 	if t.Group != nil && spawn.Summary().Effect == known.Go && known.Is(t.Group.Type(), "sync", "WaitGroup") {
 		announcement = spawn
@@ -32,7 +31,7 @@ func unheard(m *model.Model, spawn *trace.Op) verdict.Verdict {
 		return verdict.Verdict{}
 	}
 	ending := (trace.Path{From: spawn}).To(func(op *trace.Op) bool { return m.AwaitsCancellation(op, spawn.Thread.Frame) })
-	if group := announcement.Object; ending == nil && group.Field == nil && group.Maker() == spawn.Thread {
+	if group := announcement.Object; ending == nil && !group.IsOwned() && group.Maker() == spawn.Thread {
 		ending = (trace.Path{From: spawn}).To(group.Frame.Returns)
 	}
 	if stops := m.Stops(model.ThreadOwner(t)); ending == nil && len(stops) > 0 {
@@ -50,10 +49,18 @@ func unheard(m *model.Model, spawn *trace.Op) verdict.Verdict {
 		Steps:   []verdict.Step{m.Step(announcement, "the goroutine signals its end here"), m.Step(ending, who+" goes on from here without it")},
 		Advice:  "wait for " + name + " before " + who + " returns",
 	}
-	if ending.Thread != spawn.Thread && announcement.Kind == trace.Close {
+	if ending.Thread != spawn.Thread && announcement.Kind == trace.Close && !t.Has(trace.OfKind(trace.Call)) {
 		return m.Demote(v, model.Evidence{Reason: maybeForTests, At: announcement})
 	}
 	return v
+}
+
+// closesLast reports whether op closes a signal when its goroutine has nothing more to do.
+func closesLast(op *trace.Op) bool {
+	if op.Kind != trace.Close || !code.IsSignal(op.Object.Type()) || op.IsForeign() {
+		return false
+	}
+	return op.DeferredIn(op.Thread.Frame) || op.Frame == op.Thread.Frame && !(trace.Path{From: op}).Meets((*trace.Op).Waits)
 }
 
 func isJoinedOtherwise(m *model.Model, t *trace.Thread) bool {

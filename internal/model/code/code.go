@@ -26,6 +26,7 @@ type Package struct {
 	standIns  StandIns
 	summaries map[*types.Func]known.Summary
 	included  map[*ssa.Function]bool
+	closures  map[*ssa.Function][]*ssa.Function
 	fields    map[*types.Var]*Writes
 	variables map[ssa.Value]*Writes
 	shapes    map[*ssa.Function]*Shape
@@ -45,6 +46,7 @@ func New(
 		imported:  imported,
 		summaries: map[*types.Func]known.Summary{},
 		included:  map[*ssa.Function]bool{},
+		closures:  map[*ssa.Function][]*ssa.Function{},
 		fields:    map[*types.Var]*Writes{},
 		variables: map[ssa.Value]*Writes{},
 		shapes:    map[*ssa.Function]*Shape{},
@@ -81,10 +83,14 @@ func (p *Package) include(fn *ssa.Function) {
 			// Closures, and the wrappers of method values, belong to the function that names them.
 			if inner, ok := (*operand).(*ssa.Function); ok && (inner.Parent() != nil || IsWrapper(inner)) {
 				p.include(inner)
+				p.closures[fn] = append(p.closures[fn], inner)
 			}
 		}
 	}
 }
+
+// Closures returns the function literals and method values that fn makes.
+func (p *Package) Closures(fn *ssa.Function) []*ssa.Function { return p.closures[fn] }
 
 // FileOf returns the file that holds pos, or nil.
 func FileOf(files []*ast.File, pos token.Pos) *ast.File {

@@ -52,6 +52,8 @@ type Origin struct {
 	// and Leaked is the access that unseen code gets in any other way.
 	Returned []*ssa.Function
 	Leaked   Access
+	// InField is set if some field can hold it.
+	InField bool
 
 	content                               *node
 	senders, receivers, closers, counters []ssa.Instruction
@@ -143,6 +145,11 @@ func Solve(pkg *code.Package) *Graph {
 		}
 	}
 	g.propagate()
+	for _, field := range g.fields {
+		for _, o := range field.Content() {
+			o.InField = true
+		}
+	}
 	return g
 }
 

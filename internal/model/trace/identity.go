@@ -6,6 +6,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 )
 
 // MayBe reports whether o and other can be the same thing.
@@ -57,4 +58,9 @@ func (o *Object) IsNew() bool {
 		return callee != nil && callee.Signature().Recv() == nil && o.Frame.program.Code.Body(call.Call.StaticCallee()) == nil
 	}
 	return false
+}
+
+// IsOwned reports whether o is a field, or is known as it was made and is also put in one.
+func (o *Object) IsOwned() bool {
+	return o.Field != nil || len(o.Origins()) == 1 && o.Origins()[0].InField && o.Origins()[0].Kind != flow.Unseen
 }

@@ -73,7 +73,7 @@ func (b *builder) follows(f *Frame, callee *ssa.Function, args []ssa.Value, isRo
 		return true
 	case !isRoot && w < guarding:
 		return false
-	case callee.Parent() != nil, code.IsWrapper(callee):
+	case isClosure(callee):
 		return true
 	case b.bare:
 		return false
@@ -111,6 +111,7 @@ type sizeKey struct {
 }
 
 // size estimates the nodes that fn needs when callees up to a size are followed.
+// A closure counts for the function that makes it, and not for a helper that runs whatever it is given.
 func (p *Program) size(fn *ssa.Function, maxCallee int) int {
 	key := sizeKey{fn, maxCallee}
 	nodes, ok := p.sizes[key]
@@ -119,9 +120,15 @@ func (p *Program) size(fn *ssa.Function, maxCallee int) int {
 	}
 	nodes = nodesPerBlock * len(fn.Blocks)
 	p.sizes[key] = nodes // also ends cycles
+	for _, closure := range p.Code.Closures(fn) {
+		if p.weights[closure] >= guarding {
+			nodes = min(nodes+p.size(closure, maxCallee), anyCallee)
+		}
+	}
 	for _, edge := range p.Flow.Calls.Nodes[fn].Out {
 		callee := edge.Callee.Func
-		if callee == fn || p.weights[callee] < guarding {
+		_, hook := code.Selected(code.Loaded(edge.Site.Common().Value))
+		if callee == fn || p.weights[callee] < guarding || isClosure(callee) && hook == nil {
 			continue
 		}
 		inner := p.size(callee, maxCallee)
@@ -129,13 +136,15 @@ func (p *Program) size(fn *ssa.Function, maxCallee int) int {
 			continue
 		}
 		_, isSpawned := edge.Site.(*ssa.Go)
-		if inner <= maxCallee || callee.Parent() != nil || code.IsWrapper(callee) || p.hasOneCaller(callee) || isSpawned && p.isJudged(callee) {
+		if inner <= maxCallee || isClosure(callee) || p.hasOneCaller(callee) || isSpawned && p.isJudged(callee) {
 			nodes = min(nodes+inner, anyCallee)
 		}
 	}
 	p.sizes[key] = nodes
 	return nodes
 }
+
+func isClosure(fn *ssa.Function) bool { return fn.Parent() != nil || code.IsWrapper(fn) }
 
 func countBlocks(fn *ssa.Function) int {
 	n := len(fn.Blocks) + len(fn.Blocks[0].Instrs)/4
