@@ -223,3 +223,17 @@ func (m *Model) WritesThrough(field *types.Var, writes []ssa.Instruction) bool {
 		})
 	})
 }
+
+// methodsOf returns the bodies of the methods of owner, which may be nil.
+func (m *Model) methodsOf(owner *types.Named) []*ssa.Function {
+	if owner == nil {
+		return nil
+	}
+	var bodies []*ssa.Function
+	for _, method := range m.Code.Methods(owner) {
+		if body := m.Code.Method(method); body != nil && !code.IsForeign(body) {
+			bodies = append(bodies, body)
+		}
+	}
+	return bodies
+}

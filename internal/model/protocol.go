@@ -209,6 +209,9 @@ func (p *protocol) includeCondition(cond *trace.Op) {
 	}
 	if p.isOpaque(cond) {
 		p.steps[cond] = opaque
+		if p.isCommon(cond) {
+			p.steps[cond] = premise
+		}
 	} else if variable >= 0 {
 		p.include(cond, variable)
 		if cond.Opposite() != nil {
@@ -221,7 +224,16 @@ func (p *protocol) includeCondition(cond *trace.Op) {
 const (
 	opaque  = -2 // a related condition that cannot be evaluated
 	channel = -3 // a look at the channel itself
+	premise = -4 // an opaque condition of both operations, which can be passed once, before anything has happened
 )
+
+// isCommon reports whether cond decides if the two operations are reached at all, and not which of them is.
+func (p *protocol) isCommon(cond *trace.Op) bool {
+	return All([]*trace.Op{p.first, p.second}, func(op *trace.Op) bool {
+		link := op.In(cond.Thread)
+		return link != nil && slices.Contains(link.Conditions(), cond)
+	})
+}
 
 // takesToken reports whether cond is a try at a channel of tokens, which may succeed just once.
 func takesToken(cond *trace.Op) bool {
@@ -247,9 +259,16 @@ func (p *protocol) isOpaque(cond *trace.Op) bool {
 	})
 }
 
-// isWritten reports whether one of the two operations' own entries can change a variable. Any other can be whatever it takes.
+// isWritten reports whether one of the two operations' own entries can change a variable, or both depend on it.
+// Any other can be whatever it takes.
 func (p *protocol) isWritten(variable *trace.Object) bool {
-	return p.m.Changes(p.first.Thread.Root(), variable) || p.m.Changes(p.second.Thread.Root(), variable)
+	isTestedBy := func(op *trace.Op) bool {
+		return slices.ContainsFunc(op.Conditions(), func(cond *trace.Op) bool {
+			return cond.Kind == trace.Branch && SameVariable(cond.Cond.Subject(), variable)
+		})
+	}
+	return p.m.Changes(p.first.Thread.Root(), variable) || p.m.Changes(p.second.Thread.Root(), variable) ||
+		p.first != p.second && isTestedBy(p.first) && isTestedBy(p.second)
 }
 
 // isOwnSignal reports whether o is the channel, or another signal that one of the two operations' own entries gives.

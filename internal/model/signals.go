@@ -185,6 +185,11 @@ func (m *Model) Exits(t *trace.Thread) (exits []Exit, endsByItself bool) {
 		return ok
 	}
 	unsignalled := trace.Path{Thread: t, Avoid: isExit}
+	// That it may never get to its loop, for some unrelated reason, does not help once it has.
+	idle := t.Find(func(op *trace.Op) bool { return op.Kind == trace.Select && op.Blocks() && len(op.Loops()) > 0 })
+	if idle != nil && unsignalled.Reaches(idle) && len(m.Guards(idle)) == 0 {
+		unsignalled.From = idle
+	}
 	if unsignalled.Meets(func(op *trace.Op) bool { return op.Kind == trace.Exit || op.Hides() }) {
 		return nil, true
 	}
@@ -211,7 +216,8 @@ func (m *Model) ReportsEnd(op *trace.Op, signal *trace.Object) bool {
 	for f, site := range op.Sites() {
 		for instr := range code.Instrs(f.Func) {
 			call, ok := instr.(*ssa.Call)
-			if ok && (!code.Dominates(call, site) || m.Code.Shape(f.Func).LoopOf(call.Block()) != nil) && m.Code.Summary(call.Common()).Effect == known.ContextErr && m.Related(f.Resolve(code.Args(call.Common())[0]), signal) {
+			if ok && m.Code.Summary(call.Common()).Effect == known.ContextErr && code.CanFollow(site, call) &&
+				m.Related(f.Resolve(code.Args(call.Common())[0]), signal) {
 				return true
 			}
 		}

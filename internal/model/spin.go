@@ -80,7 +80,9 @@ func (m *Model) isSwitchedOff(recv *trace.Op) bool {
 	isReplaced := slices.ContainsFunc(recv.Object.Writes().Later, func(write code.Write) bool {
 		return m.Flow.Runs(write.Instr.Parent(), recv.Object.Origins().Closers())
 	})
-	if isReplaced && recv.Object.Field != nil || recv.Thread.Has(trace.Does(trace.Store, recv.Object)) && recv.Object.Field != nil {
+	load := recv.Frame.Load(recv.Channel())
+	isReadEachRound := recv.Object.Field != nil && (load == nil || len(load.Loops()) > 0)
+	if isReadEachRound && (isReplaced || recv.Thread.Has(trace.Does(trace.Store, recv.Object))) {
 		return true
 	}
 	phi, ok := recv.Channel().(*ssa.Phi)

@@ -31,6 +31,55 @@ func (m *Model) attachGoroutine(w *Work) bool {
 		w.endsWithProcess = true
 		return true
 	}
+	if attempt := *w; m.attachExits(&attempt) {
+		*w = attempt
+		return true
+	}
+	return m.attachIntended(w)
+}
+
+// attachIntended handles a goroutine that can also end in other ways, such as on an error. It is work all the same
+// if it keeps looking at a signal which its owner's stop gives: that stop is there because it is needed.
+func (m *Model) attachIntended(w *Work) bool {
+	t := w.Goroutine
+	if t.Frame == nil {
+		return false
+	}
+	for _, op := range t.Ops {
+		signal := m.keepsWatching(op)
+		if signal == nil || !m.IsOwnSignal(signal) || m.Flow.Runs(t.Frame.Func, signal.Origins().Closers()) {
+			continue
+		}
+		gives := func(method *ssa.Function) bool {
+			return (known.IsStopName(method.Name()) || m.IsStop(method)) && m.Flow.Runs(method, signal.Origins().Closers())
+		}
+		if slices.ContainsFunc(m.methodsOf(ThreadOwner(t)), gives) {
+			return m.attachSignal(w, signal, maxLineage) && (len(w.Handles)+len(w.bounds) > 0 || w.unstopped != nil)
+		}
+	}
+	return false
+}
+
+// keepsWatching returns the signal that op looks at in an endless loop, or that it gives to a run; or nil.
+func (m *Model) keepsWatching(op *trace.Op) *trace.Object {
+	isEndless := slices.ContainsFunc(op.Choice().Loops(), func(loop trace.Loop) bool { return Trips(loop).Unbounded })
+	switch {
+	case op.Kind == trace.Call && (isEndless || op.Calls(known.StartWords)):
+		return m.SignalArg(op)
+	case !isEndless:
+		return nil
+	case op.Kind == trace.Recv && slices.ContainsFunc(op.OtherCases(), m.endsWithInput):
+		return nil
+	}
+	return m.Notices(op)
+}
+
+// endsWithInput reports whether a case leaves its loop when a channel of values runs out.
+func (m *Model) endsWithInput(recv *trace.Op) bool {
+	return recv.Kind == trace.Recv && recv.TestsOK() && !m.NeverReady(recv.Object)
+}
+
+func (m *Model) attachExits(w *Work) bool {
 	exits, endsByItself := m.Exits(w.Goroutine)
 	// A loop that looks for an end and misses it is a spin, not a leak.
 	if endsByItself || len(exits) == 0 && w.Goroutine.Has(func(op *trace.Op) bool {

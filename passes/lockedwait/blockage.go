@@ -1,6 +1,7 @@
 package lockedwait
 
 import (
+	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
@@ -34,16 +35,19 @@ func (b blockage) takes(op *trace.Op) bool {
 	if op.Kind != trace.Lock || !model.Contend(op, b.held) {
 		return false
 	}
-	return op.Object == b.held.Object || op.Thread.Root() != b.held.Thread.Root() && b.held.Object.Root() == b.wait.Object.Root()
+	isOneOwner := b.held.Object.Root() == b.wait.Object.Root() || b.wait.Object.Maker() == b.wait.Thread
+	return op.Object == b.held.Object || op.Thread.Root() != b.held.Thread.Root() && isOneOwner
 }
 
 // before returns a lock that holds up the thread of release on its way there, itself or through a goroutine that it waits for; or nil.
 func (b blockage) before(release *trace.Op, links int) *trace.Op {
 	// A WaitGroup does not wait for a thread that has yet to add itself.
 	enlists := trace.Does(trace.Add, release.Object)
-	// A flag that the waiter sets may tell the thread to keep away from the lock.
+	// A flag that the waiter sets may tell the thread to keep away from the lock, unless it is tested before the thread counts.
 	isReached := func(op *trace.Op) bool {
-		return model.All(b.m.GuardsAgainst(op, b.wait), func(guard *trace.Op) bool { return b.m.Probed(guard) != nil })
+		return model.All(b.m.GuardsAgainst(op, b.wait), func(guard *trace.Op) bool {
+			return b.m.Probed(guard) != nil || (trace.Path{From: guard}).Meets(enlists)
+		})
 	}
 	if lock := model.First(release.Before(b.takes, enlists), isReached); lock != nil {
 		return lock
@@ -74,7 +78,8 @@ func (b blockage) memberNeeds(wait *trace.Op, links int) *trace.Op {
 
 // releasesNeed returns a lock that is needed before anything can make a receive ready, or nil.
 func (b blockage) releasesNeed(wait *trace.Op, links int) *trace.Op {
-	if b.m.ReleasedUnseen(wait.Object) || wait.Select != nil || len(wait.Before((*trace.Op).Hides, nil)) > 0 {
+	givesUpOnlyWithCaller := model.All(wait.OtherCases(), func(c *trace.Op) bool { return known.IsContext(c.Object.Type()) })
+	if b.m.ReleasedUnseen(wait.Object) || !givesUpOnlyWithCaller || len(wait.Before((*trace.Op).Hides, nil)) > 0 {
 		return nil
 	}
 	var needed *trace.Op

@@ -34,6 +34,9 @@ type receive struct {
 // judgeReceive reports a receive or select that nothing ends on some path.
 func judgeReceive(m *model.Model, recv *trace.Op) verdict.Verdict {
 	r := receive{Op: recv, cases: append([]*trace.Op{recv}, recv.OtherCases()...)}
+	if v := r.neverAcknowledged(m); v.IsFinding() {
+		return v
+	}
 	if other := model.First(r.cases, func(c *trace.Op) bool { return c.Kind != trace.Recv || m.ReleasedUnseen(c.Object) }); other != nil {
 		return m.Spare(model.Escapes, other)
 	}
@@ -79,13 +82,37 @@ func (r receive) neverReleased(m *model.Model) verdict.Verdict {
 		return m.Spare(model.Escapes, r.Op)
 	}
 	// A goroutine that waits for its stop is for unreachablestop, and a channel that only the waiter knows is there to block it.
-	isShared := r.Object.Field != nil || len(r.Object.Origins()) == 1 && r.Object.Maker() == r.Thread && r.Received() != nil
-	if r.Thread.Role != trace.Entry || !isShared || len(r.Object.Sources()) == 0 {
+	isShared := r.Object.IsOwned() || len(r.Object.Origins()) == 1 && r.Object.Maker() == r.Thread && r.Received() != nil
+	if r.Thread.Role != trace.Entry && !m.IsStop(r.Frame.Func) || !isShared || len(r.Object.Sources()) == 0 {
 		return m.Spare(onPurpose, r.Op)
 	}
 	v := r.finding(m, neverReleased, "nothing closes it or sends on it")
 	v.Advice = "close " + m.Name(r.Op) + " when what it stands for is over"
 	return rate(m, v, r.Op)
+}
+
+// neverAcknowledged reports a stop that gives its signal, and waits with a deadline for an answer that nothing gives.
+func (r receive) neverAcknowledged(m *model.Model) verdict.Verdict {
+	isDeadline := func(c *trace.Op) bool {
+		return c.Kind == trace.Recv && (known.IsContext(c.Object.Type()) || code.IsClock(c.Object.Type()))
+	}
+	answers := model.Filter(r.cases, func(c *trace.Op) bool { return !isDeadline(c) })
+	if len(r.cases) < 2 || len(answers) != 1 || r.Select.Repeats() || !m.IsStop(r.Frame.Func) {
+		return verdict.Verdict{}
+	}
+	answer := answers[0]
+	if answer.Kind != trace.Recv || !answer.Object.IsOwned() || len(answer.Object.Sources()) == 0 || !m.NeverReady(answer.Object) {
+		return verdict.Verdict{}
+	}
+	name := m.Name(answer)
+	return verdict.Verdict{
+		Pos:     m.At(r.Select),
+		Reason:  neverReleased,
+		Harm:    verdict.Hang,
+		Message: fmt.Sprintf("%s always waits until its deadline: nothing closes %s or sends on it", m.Who(answer), name),
+		Steps:   []verdict.Step{m.Made(answer.Object, name+" is made here")},
+		Advice:  "close " + name + " when what it stands for is over",
+	}
 }
 
 // skipped judges a wait whose only sender or closer can end without making it ready.

@@ -287,3 +287,14 @@ func Dominates(a, b ssa.Instruction) bool {
 	}
 	return a.Block().Dominates(b.Block())
 }
+
+// CanFollow reports whether some path of their function leads from a to b.
+func CanFollow(a, b ssa.Instruction) bool {
+	seen := map[*ssa.BasicBlock]bool{}
+	for queue := slices.Clone(a.Block().Succs); len(queue) > 0; queue = queue[1:] {
+		if !seen[queue[0]] {
+			seen[queue[0]], queue = true, append(queue, queue[0].Succs...)
+		}
+	}
+	return seen[b.Block()] || a.Block() == b.Block() && Dominates(a, b)
+}
