@@ -209,7 +209,7 @@ func (p *protocol) includeCondition(cond *trace.Op) {
 	}
 	if p.isOpaque(cond) {
 		p.steps[cond] = opaque
-		if p.isCommon(cond) {
+		if p.isCommon(cond) || p.goesStale(cond) {
 			p.steps[cond] = premise
 		}
 	} else if variable >= 0 {
@@ -224,7 +224,7 @@ func (p *protocol) includeCondition(cond *trace.Op) {
 const (
 	opaque  = -2 // a related condition that cannot be evaluated
 	channel = -3 // a look at the channel itself
-	premise = -4 // an opaque condition of both operations, which can be passed once, before anything has happened
+	premise = -4 // an opaque condition that can be passed once, before anything has happened
 )
 
 // isCommon reports whether cond decides if the two operations are reached at all, and not which of them is.
@@ -233,6 +233,12 @@ func (p *protocol) isCommon(cond *trace.Op) bool {
 		link := op.In(cond.Thread)
 		return link != nil && slices.Contains(link.Conditions(), cond)
 	})
+}
+
+// goesStale reports whether cond only reads variables on the way to the second operation, so that the first may come just after it.
+func (p *protocol) goesStale(cond *trace.Op) bool {
+	return cond.Thread == p.second.Thread && cond.Thread != p.first.Thread && len(cond.Cond.Asks()) == 0 &&
+		!cond.DependsOn(trace.Counter|trace.History) && slices.Contains(p.second.Conditions(), cond)
 }
 
 // takesToken reports whether cond is a try at a channel of tokens, which may succeed just once.

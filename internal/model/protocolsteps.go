@@ -86,7 +86,7 @@ func (p *protocol) execute(op *trace.Op, s state) []visit {
 	variable := p.steps[op]
 	possible := true
 	switch {
-	case variable == premise && !s.happened && s.parked.thread == nil && s.pending == [maxThreads]uint8{}:
+	case variable == premise && !s.happened && s.parked.thread == nil && (s.pending == [maxThreads]uint8{} || p.goesStale(op)):
 	case variable == opaque || variable == premise:
 		p.unknown, possible = op, false
 	case op == p.first || op == p.second:
