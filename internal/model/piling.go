@@ -28,7 +28,7 @@ func (m *Model) isOutlasted(w *Work, paths workPaths) bool {
 		case b.stops != nil:
 			return false
 		case repetitionOf(paths.start) == endless && paths.comesRound():
-			return b.object.Field == nil || !m.Changes(paths.start.Thread, b.object)
+			return (b.object.Field == nil || !m.Changes(paths.start.Thread, b.object)) && !m.runsWhatItIsSent(w)
 		case !paths.outlivesCall() || len(b.object.Writes().Later) > 1:
 			return false
 		case b.object.Frame != w.frame: // captured
@@ -37,6 +37,13 @@ func (m *Model) isOutlasted(w *Work, paths workPaths) bool {
 			return m.keepsItsContext(fn)
 		}
 		return m.Code.Schedule(fn).Repeats() && b.object.Root() == w.frame.Receiver()
+	})
+}
+
+// runsWhatItIsSent reports whether a goroutine is the run of a value that its starter has received, and so no repeat of another.
+func (m *Model) runsWhatItIsSent(w *Work) bool {
+	return w.Goroutine != nil && w.Goroutine.Has(func(op *trace.Op) bool {
+		return m.RunsUntil(op) != nil && op.Object != nil && op.Object.IsMessage()
 	})
 }
 

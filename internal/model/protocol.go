@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -20,6 +21,8 @@ type protocol struct {
 	onChannel bool
 	// apart is set if one call of an entry cannot lead to the two in this order.
 	apart bool
+	// lean is set for a second try at a slice that was too large. It keeps only the variables of the operations' own owner.
+	lean bool
 	// entries are those that callers may call, in any order; threads are theirs, as far as they have steps.
 	entries, threads []*trace.Thread
 	variables        []*trace.Object
@@ -70,13 +73,33 @@ func (m *Model) search(closing, op *trace.Op, apart bool) (*Witness, Evidence) {
 }
 
 func (p *protocol) solve() (*Witness, Evidence) {
+	whole := *p
+	witness, why := whole.try()
+	if why.Reason == overBudget {
+		p.lean = true
+		witness, why = p.try()
+	}
+	if why.Reason == overBudget {
+		p.m.program.Limit = "the owner has too many states"
+	}
+	return witness, why
+}
+
+func (p *protocol) try() (*Witness, Evidence) {
 	p.cell, p.steps, p.edges = -1, map[*trace.Op]int{}, map[trace.Point][]edge{}
+	for _, op := range []*trace.Op{p.first, p.second} {
+		if cell := CellOf(op.Object); cell != nil && p.onChannel && cell.Writes().Aliased {
+			return nil, Evidence{Guarded, nil}
+		}
+	}
 	if !p.slice() {
-		return nil, Evidence{Guarded, p.unknown}
+		return nil, Evidence{overBudget, nil}
 	}
 	for _, overlap := range []bool{false, true} {
-		if witness := p.search(overlap); witness != nil {
+		if witness, isOver := p.search(overlap); witness != nil {
 			return witness, Evidence{}
+		} else if !isOver {
+			return nil, Evidence{overBudget, nil}
 		}
 	}
 	if p.unknown != nil {
@@ -96,9 +119,7 @@ func (p *protocol) slice() bool {
 	p.enter(p.second.Thread.Root())
 	for _, op := range []*trace.Op{p.first, p.second} {
 		if cell := CellOf(op.Object); cell != nil && p.onChannel {
-			if p.cell = p.variable(cell); cell.Writes().Aliased {
-				return false
-			}
+			p.cell = p.variable(cell)
 		}
 		p.include(op, -1)
 	}
@@ -106,7 +127,7 @@ func (p *protocol) slice() bool {
 	for done := 0; done < len(p.variables) && p.fits(); {
 		done = len(p.variables)
 		p.includeWrites()
-		if p.onChannel && p.enlistHelpers() {
+		if p.onChannel && !p.lean && p.enlistHelpers() {
 			p.includeWrites()
 		}
 	}
@@ -173,16 +194,30 @@ func (p *protocol) include(op *trace.Op, variable int) {
 		return // what it controls brings the conditions
 	}
 	for _, cond := range op.Conditions() {
-		p.includeCondition(cond)
+		if !p.lean || p.leadsToGoal(op) {
+			p.includeCondition(cond)
+		}
 	}
 	for f := range op.Sites() {
-		if f.Once != nil {
+		if f.Once != nil && (!p.lean || p.leadsToGoal(op)) {
 			p.includeOnce(f)
 		}
 	}
 	if op.Thread.Spawn != nil {
 		p.include(op.Thread.Spawn, -1)
 	}
+}
+
+// leadsToGoal reports whether op is one of the two operations, or starts the thread of one.
+func (p *protocol) leadsToGoal(op *trace.Op) bool {
+	return p.first.In(op.Thread) == op || p.second.In(op.Thread) == op
+}
+
+// isLeftOut reports whether a lean slice does without a variable, as one of another type than the operations act on.
+func (p *protocol) isLeftOut(variable *trace.Object) bool {
+	home := cmp.Or(p.second.Object, p.first.Object)
+	return p.lean && home != nil && home.Field != nil && p.find(variable) < 0 &&
+		(variable.Field == nil || p.m.Flow.Owner(variable.Field) != p.m.Flow.Owner(home.Field))
 }
 
 func (p *protocol) includeCondition(cond *trace.Op) {
@@ -196,6 +231,12 @@ func (p *protocol) includeCondition(cond *trace.Op) {
 			p.include(cond, p.signal(probed))
 		} else if takesToken(cond) || probed != nil && !p.m.IsSignal(probed) {
 			p.steps[cond] = opaque
+		}
+		return
+	}
+	if reads := cond.Cond.Reads(); len(reads) > 0 && All(reads, p.isLeftOut) {
+		if slices.ContainsFunc(reads, p.isWritten) {
+			p.steps[cond] = outer
 		}
 		return
 	}
@@ -225,6 +266,7 @@ const (
 	opaque  = -2 // a related condition that cannot be evaluated
 	channel = -3 // a look at the channel itself
 	premise = -4 // an opaque condition that can be passed once, before anything has happened
+	outer   = -5 // a test of what a lean slice leaves out, which a sender and its closer can pass until the close
 )
 
 // isCommon reports whether cond decides if the two operations are reached at all, and not which of them is.

@@ -7,7 +7,7 @@ import (
 )
 
 // maxStates bounds the search of one protocol.
-const maxStates = 20_000
+const maxStates = 6000
 
 // A state is one moment of a protocol. At most one thread runs at a time. That of the second operation can be
 // parked while others run; any other runs until it ends or is left where it is for good. That finds the races of two.
@@ -57,24 +57,24 @@ type visit struct {
 }
 
 // search goes breadth first, so that the witness is a short one. Calls overlap only if that is allowed.
-func (p *protocol) search(overlap bool) *Witness {
+// It is not over if it gives up for having too many states.
+func (p *protocol) search(overlap bool) (w *Witness, isOver bool) {
 	visits := []visit{{state: p.initial(), from: -1}}
 	seen := map[state]bool{visits[0].state: true}
 	for i := 0; i < len(visits); i++ {
 		if i == maxStates {
-			p.m.program.Limit = "the owner has too many states"
-			return nil
+			return nil, false
 		}
 		for _, next := range p.moves(visits[i].state, overlap) {
 			if next.from = i; next.op == p.second && visits[i].happened && (!p.apart || next.calledAgain) && p.channelOf(p.second, visits[i].state) == followed {
-				return p.witness(append(visits, next), overlap)
+				return p.witness(append(visits, next), overlap), true
 			}
 			if !seen[next.state] {
 				seen[next.state], visits = true, append(visits, next)
 			}
 		}
 	}
-	return nil
+	return nil, true
 }
 
 func (p *protocol) moves(s state, overlap bool) []visit {

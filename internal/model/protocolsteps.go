@@ -86,9 +86,10 @@ func (p *protocol) execute(op *trace.Op, s state) []visit {
 	variable := p.steps[op]
 	possible := true
 	switch {
-	case variable == premise && !s.happened && s.parked.thread == nil && (s.pending == [maxThreads]uint8{} || p.goesStale(op)):
-	case variable == opaque || variable == premise:
-		p.unknown, possible = op, false
+	case variable == opaque || variable == premise || variable == outer:
+		if possible = p.mayPassUnknown(op, s); !possible {
+			p.unknown = op
+		}
 	case op == p.first || op == p.second:
 		possible = p.reach(op, &s)
 	case op.Kind == trace.Branch:
@@ -117,6 +118,17 @@ func (p *protocol) execute(op *trace.Op, s state) []visit {
 		return nil
 	}
 	return []visit{{state: s, op: op}}
+}
+
+// mayPassUnknown reports whether a condition that cannot be evaluated has nothing to notice yet.
+func (p *protocol) mayPassUnknown(cond *trace.Op, s state) bool {
+	switch {
+	case p.steps[cond] == opaque || s.happened:
+		return false
+	case p.steps[cond] == outer && p.second.Kind == trace.Send:
+		return true
+	}
+	return s.parked.thread == nil && (s.pending == [maxThreads]uint8{} || p.goesStale(cond))
 }
 
 // reach does one of the two operations that the search is about.

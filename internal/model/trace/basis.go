@@ -96,7 +96,7 @@ func (t *Cond) classifyError(err *Object) {
 
 func (t *Cond) classifyVariable(o *Object) {
 	switch writes := o.Writes(); {
-	case isMessage(o.Root().Value):
+	case o.IsMessage():
 		t.basis |= Message
 	case writes.Changes() || len(writes.Entries) > 0:
 		t.read(o)
@@ -168,7 +168,7 @@ func (t *Cond) classifyCall(o *Object, call *ssa.CallCommon) []ssa.Value {
 	if body != nil {
 		t.readIn(o, body)
 	}
-	if on := receiver(call); on != nil && body == nil && !isMessage(o.Frame.Resolve(on).Root().Value) {
+	if on := receiver(call); on != nil && body == nil && !o.Frame.Resolve(on).IsMessage() {
 		t.asks = append(t.asks, o.Frame.Resolve(on))
 	} else if code.Callee(call) == nil && len(call.Args) == 0 {
 		t.asks = append(t.asks, o.Frame.Resolve(call.Value))

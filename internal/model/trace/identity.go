@@ -64,3 +64,6 @@ func (o *Object) IsNew() bool {
 func (o *Object) IsOwned() bool {
 	return o.Field != nil || len(o.Origins()) == 1 && o.Origins()[0].InField && o.Origins()[0].Kind != flow.Unseen
 }
+
+// IsMessage reports whether o is a value that was received from a channel, or a part of one.
+func (o *Object) IsMessage() bool { return isMessage(o.Root().Value) }

@@ -134,13 +134,13 @@ func (p *Program) Entries() []*Thread {
 	isEntry := map[*ssa.Function]bool{}
 	add := func(first *ssa.Function) {
 		for queue := []*ssa.Function{first}; len(queue) > 0; queue = queue[1:] {
-			fn := queue[0]
+			fn, isOpen := p.behind(queue[0]), p.Flow.Open(queue[0])
 			if isEntry[fn] || !p.Concurrent(fn) || code.IsForeign(fn) || p.Judged != nil && !p.Judged(fn) {
 				continue
 			}
 			isEntry[fn] = true
 			if entry := p.enter(fn); entry != nil {
-				entry.Cut = !p.Flow.Open(fn)
+				entry.Cut = !isOpen && !p.Flow.Open(fn)
 				entries = append(entries, entry)
 			}
 			queue = append(queue, p.cutOff...)
@@ -157,6 +157,14 @@ func (p *Program) Entries() []*Thread {
 		}
 	}
 	return entries
+}
+
+// behind returns the method that a method value stands for, or else fn. As an entry, it can be on any receiver.
+func (p *Program) behind(fn *ssa.Function) *ssa.Function {
+	if out := p.Flow.Calls.Nodes[fn].Out; code.IsWrapper(fn) && len(out) == 1 {
+		return out[0].Callee.Func
+	}
+	return fn
 }
 
 // enter lays out fn as one of the Entries, and notes what that covers.
