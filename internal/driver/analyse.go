@@ -41,13 +41,13 @@ func (s *session) analyse(u *unit, pkg *loaded) {
 		for _, analyzer := range s.Analyzers {
 			r.ensure(analyzer)
 		}
+		for _, skip := range result.Skipped() {
+			u.found.Skips = append(u.found.Skips, outcome.Skip{
+				Position: s.fset.Position(skip.Pos), Package: r.sitePackage(skip.Pos), Function: skip.Function,
+			})
+		}
 	} else if err := result.Inspect(func(*model.Model, func(token.Pos) bool) {}); err != nil {
 		r.fail(model.Analyzer, err) // with the facts lost, importers would look cleaner than they are
-	}
-	for _, skip := range result.Skipped() {
-		u.found.Skips = append(u.found.Skips, outcome.Skip{
-			Position: s.fset.Position(skip.Pos), Package: r.sitePackage(skip.Pos), Function: skip.Function,
-		})
 	}
 }
 

@@ -45,7 +45,7 @@ func afterClose(m *model.Model, recv *trace.Op) verdict.Verdict {
 		v.Message = fmt.Sprintf("%s spins once %s is closed: its loop goes round again on every zero value", m.CallName(recv.Pos()), name)
 		v.Advice = "leave " + name + " open, or have " + m.CallName(recv.Pos()) + " test the receive's ok result"
 	}
-	if !isClosed {
+	if !isClosed && !isReopened(recv) {
 		return m.Demote(v, model.Evidence{Reason: needsClose, At: recv})
 	}
 	return v
@@ -68,6 +68,14 @@ func isSupplied(m *model.Model, ch *trace.Object) bool {
 	return ch.Field != nil && m.Flow.Public(ch.Field) && ch.Field.Pkg() == m.Code.Types || slices.ContainsFunc(ch.Sources(), func(source *trace.Object) bool {
 		return source.Call() != nil && slices.ContainsFunc(source.Call().Call.Args, func(arg ssa.Value) bool { return known.IsContext(arg.Type()) })
 	})
+}
+
+// isReopened reports whether an outer loop opens the channel anew, which shows that it is expected to run out.
+func isReopened(recv *trace.Op) bool {
+	loops := recv.Loops()
+	return len(loops) > 1 && !loops[0].Renews(recv.Object) && loops[1].Renews(recv.Object) &&
+		!slices.ContainsFunc(recv.OtherCases(), func(other *trace.Op) bool { return other.Object == nil || !known.IsContext(other.Object.Type()) }) &&
+		model.Trips(loops[1]).Unbounded
 }
 
 // closedByOwner is closing for a channel that a library closes when its owner is closed.

@@ -216,6 +216,7 @@ func (p *Program) Slice(fn *ssa.Function, marked []ssa.Instruction) *Thread {
 	for _, instr := range marked {
 		slice.marks[instr] = true
 	}
-	entry, _ := p.lay(fn, []plan{slice})
+	bare := plan{bare: true, marked: marked, marks: slice.marks}
+	entry, _ := p.lay(fn, []plan{slice, bare})
 	return entry
 }
