@@ -180,12 +180,18 @@ func (m *Model) isJudgedElsewhere(op, closing *trace.Op) bool {
 		}
 	}
 	root := closing.Thread.Root()
-	if !m.isCallable(root) || !m.isCallable(op.Thread.Root()) {
+	if !m.showsAllGuards(closing) || !m.showsAllGuards(op) {
 		return true
 	}
 	return op.Kind == trace.Send && closing.Thread.Role == trace.Entry && slices.ContainsFunc(m.indexed().byInstr[op.Instr], func(other *trace.Op) bool {
 		return other.Thread.Root() == root && other.Thread.Role == trace.Goroutine
 	})
+}
+
+// showsAllGuards reports whether no caller that was not laid out can hold a lock, or make a check, that bears on op.
+func (m *Model) showsAllGuards(op *trace.Op) bool {
+	isOnItsOwn := op.Thread.Role == trace.Goroutine && (op.Object.Maker() != nil || op.Kind == trace.Send && op.Repeats())
+	return m.isCallable(op.Thread.Root()) || isOnItsOwn && !m.isUncalled(op.Thread)
 }
 
 // IsInevitable reports whether callers cannot be expected to avoid a clash with a send. The code in sight makes all the

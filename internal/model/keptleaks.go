@@ -154,7 +154,7 @@ func valuesOf[V ssa.Value](list []V) []ssa.Value {
 // takesCare reports whether a path through instr stops the old value or passes it on, or a guard may show that there is none.
 func (m *Model) takesCare(instr ssa.Instruction, care []ssa.Instruction, keep kept, cause Cause) bool {
 	slice := m.program.Slice(instr.Parent(), append(slices.Clip(care), instr))
-	if slice == nil {
+	if slice == nil || slice.Cut {
 		return true
 	}
 	mark := slice.Find(func(op *trace.Op) bool { return op.Kind == trace.Mark && op.Instr == instr && op.Frame == slice.Frame })

@@ -55,7 +55,7 @@ func (m *Model) pathsFrom(w *Work, releases []ssa.Instruction) (workPaths, bool)
 	}
 	// A release that is in no thread is in a callback, or in a call that is not followed.
 	isLost := slices.ContainsFunc(releases, func(release ssa.Instruction) bool {
-		return release == ssa.Instruction(w.Site) || !isStop(w, release) && !slices.ContainsFunc(slices.Collect(slice.Family()), func(t *trace.Thread) bool { return t.Runs(release.Parent()) })
+		return release == ssa.Instruction(w.Site) || (slice.Cut || !isStop(w, release)) && !slices.ContainsFunc(slices.Collect(slice.Family()), func(t *trace.Thread) bool { return t.Runs(release.Parent()) })
 	})
 	p.releases, p.moot = Among(own), func(op *trace.Op) bool { return m.isMoot(w, op) }
 	p.isReleased, p.isArranged = len(own) > 0 || isLost, p.isArranged || isLost

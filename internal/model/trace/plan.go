@@ -69,7 +69,7 @@ func (b *builder) follows(f *Frame, callee *ssa.Function, args []ssa.Value, isRo
 	switch w := p.weights[callee]; {
 	case f.depth >= maxCallDepth:
 		return false
-	case code.IsLoopBody(callee), b.marks != nil && p.Flow.Runs(callee, b.marked):
+	case code.IsLoopBody(callee), b.marks != nil && !b.bare && p.Flow.Runs(callee, b.marked):
 		return true
 	case !isRoot && w < guarding:
 		return false

@@ -209,14 +209,16 @@ func (p *Program) Sketch(fn *ssa.Function) *Thread {
 	return entry
 }
 
-// Slice lays out fn with a Mark before each of the instructions. It follows only the calls that
-// lead to one, or that are small. It returns nil if that is too much.
+// Slice lays out fn with a Mark before each of the instructions. It follows only the calls that lead to one, or that are small.
+// If that is too much, the thread is Cut and has only fn and its closures. It is nil if even that is too much.
 func (p *Program) Slice(fn *ssa.Function, marked []ssa.Instruction) *Thread {
-	slice := plan{maxCallee: tinyCallee, marked: marked, marks: map[ssa.Instruction]bool{}}
+	marks := map[ssa.Instruction]bool{}
 	for _, instr := range marked {
-		slice.marks[instr] = true
+		marks[instr] = true
 	}
-	bare := plan{bare: true, marked: marked, marks: slice.marks}
-	entry, _ := p.lay(fn, []plan{slice, bare})
+	entry, b := p.lay(fn, []plan{{maxCallee: tinyCallee, marked: marked, marks: marks}, {bare: true, marks: marks}})
+	if entry != nil {
+		entry.Cut = b.bare
+	}
 	return entry
 }

@@ -33,7 +33,7 @@ type Thread struct {
 	// Group is the group whose Go method started the thread, or nil.
 	Group *Object
 	Ops   []*Op
-	// Cut is set for an entry that is laid out only because some caller did not follow it.
+	// Cut is set for an entry that is laid out only because some caller did not follow it, and for a slice that is not whole.
 	Cut bool
 
 	program *Program
