@@ -56,7 +56,7 @@ func (m *Model) findJoins(op *trace.Op) map[*trace.Op]bool {
 	joins, told := map[*trace.Op]bool{}, map[*trace.Op]bool{}
 	isJoin := Either(func(other *trace.Op) bool { return mayJoin(other) && joins[other] }, m.joinsUnseen(op.Thread))
 	// An announcement shows that op is over if op cannot follow it. A Done in a loop does too, because it is counted.
-	isEarly := Among(op.Before(func(other *trace.Op) bool { return announces(other) || other.Kind == trace.Recv }, (*trace.Op).Hides))
+	isEarly := Among(op.Before(func(other *trace.Op) bool { return announces(other) || other.Kind == trace.Recv }, nil))
 	news := Filter(op.Thread.Ops, func(other *trace.Op) bool {
 		return other != op && (announces(other) || m.takesRequest(other, op)) &&
 			(!isEarly(other) || other.Kind == trace.Done && (trace.Path{From: op}).Reaches(other))
@@ -146,8 +146,12 @@ func (m *Model) awaiting(announcement *trace.Op, told map[*trace.Op]bool) []*tra
 			return send.Blocks() && (m.Capacity(send.Object).IsZero() || takesEveryToken)
 		})
 	}
-	if announcement.Kind == trace.Send { // the receives are taken to be counted
-		return m.On(announcement.Object, trace.Recv)
+	if announcement.Kind == trace.Send {
+		// The receives are taken to be counted, unless they serve whoever sends.
+		isShared := announcement.Object.Maker() == nil && slices.ContainsFunc(m.On(announcement.Object, trace.Send), func(other *trace.Op) bool {
+			return !announcement.Thread.Has(other.IsCopy)
+		})
+		return Filter(m.On(announcement.Object, trace.Recv), func(recv *trace.Op) bool { return !isShared || !recv.Choice().Repeats() })
 	}
 	isTold := func(release *trace.Op) bool { return told[release] || release.Kind == trace.Send }
 	others := Filter(m.Near(announcement, trace.Close, trace.Cancel), func(release *trace.Op) bool {
