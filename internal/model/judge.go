@@ -26,11 +26,11 @@ func (e Evidence) Found() bool { return e.Reason.Name != "" }
 var (
 	Escapes = verdict.Unjudged.Reason("escapes", "code that is not in sight can use {name}")
 	// Guarded is for a related condition that the model cannot evaluate.
-	Guarded = verdict.Unjudged.Reason("guarded", "it depends on a test of something that the other side changes")
+	Guarded    = verdict.Unjudged.Reason("guarded", "it depends on a test of something that the other side changes")
+	LibraryOwn = verdict.Unjudged.Reason("inside-a-dependency", "it is all inside the function that is called here")
 
 	overBudget   = verdict.Unjudged.Tolerated("over-budget", "the code is too large or tangled for the search")
 	inProduction = verdict.Unjudged.Tolerated("production-code-takes-part", "code outside the tests uses {name} too")
-	libraryOwn   = verdict.Unjudged.Reason("inside-a-dependency", "it is all inside the function that is called here")
 )
 
 // Spare returns a silent verdict. The evidence is at an operation, which may be nil.
@@ -135,7 +135,7 @@ func (m *Model) judgeOne(op *trace.Op, judge func(*trace.Op) verdict.Verdict) ve
 	case m.forTests && m.leavesTests(op):
 		v = m.Spare(inProduction, op)
 	case m.IsLibrarys(op) && !m.hasTwoPlaces(v) && !m.isOursToRead(op):
-		v = m.Spare(libraryOwn, op)
+		v = m.Spare(LibraryOwn, op)
 	}
 	if !v.Pos.IsValid() && (v.IsFinding() || m.explained != nil) {
 		v.Pos = m.At(op)

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -21,7 +22,7 @@ type protocol struct {
 	onChannel bool
 	// apart is set if one call of an entry cannot lead to the two in this order.
 	apart bool
-	// lean is set for a second try at a slice that was too large. It keeps only the variables of the operations' own owner.
+	// lean is set for a second try at a slice that was too large. It keeps only the operations' own threads, and the variables of their owner.
 	lean bool
 	// entries are those that callers may call, in any order; threads are theirs, as far as they have steps.
 	entries, threads []*trace.Thread
@@ -33,6 +34,8 @@ type protocol struct {
 	// reads lists the steps whose result is used by a later one.
 	reads []*trace.Op
 	edges map[trace.Point][]edge
+	// beforeSecond matches the steps from which second can be reached. It is nil until it is needed.
+	beforeSecond trace.Match
 	// unknown is a guard that the search cannot evaluate, and so has not passed.
 	unknown *trace.Op
 }
@@ -353,6 +356,9 @@ func (p *protocol) includeOnce(f *trace.Frame) {
 func (p *protocol) includeWrites() {
 	for _, entry := range p.entries {
 		for t := range entry.Family() {
+			if p.lean && p.first.In(t) == nil && p.second.In(t) == nil {
+				continue
+			}
 			for _, op := range t.Ops {
 				switch {
 				case trace.IsWrite(op) && p.find(op.Object) >= 0:
@@ -409,7 +415,7 @@ func (p *protocol) writesAlike(write *trace.Op) bool {
 // isCallable reports whether unseen code can call an entry as it is laid out, with no lock or check around it.
 func (m *Model) isCallable(entry *trace.Thread) bool { return !entry.Cut && !m.isUncalled(entry) }
 
-// includeLocks adds the locks that are held at some step, wherever the threads take them.
+// includeLocks adds the locks that are held at some step: the critical sections with a step in them, and the empty ones, which are barriers.
 func (p *protocol) includeLocks() {
 	isLock := make([]bool, maxVariables+1)
 	for _, t := range p.threads {
@@ -419,13 +425,24 @@ func (p *protocol) includeLocks() {
 			}
 		}
 	}
+	sections := map[*trace.Op]int{}
 	for _, t := range p.threads {
-		for _, op := range Filter(t.Ops, trace.OfKind(trace.Lock, trace.Unlock)) {
-			if i := p.find(op.Object); i >= 0 && i < maxVariables && isLock[i] {
-				p.steps[op] = i
+		for _, lock := range Filter(t.Ops, trace.OfKind(trace.Lock)) {
+			i := p.find(lock.Object)
+			if i < 0 || i >= maxVariables || !isLock[i] {
+				continue
+			}
+			unlocks := func(op *trace.Op) bool { return op.Kind == trace.Unlock && p.find(op.Object) == i }
+			section := trace.Path{From: lock, Avoid: unlocks}
+			isWork := func(op *trace.Op) bool { return !unlocks(op) && op.Kind != trace.Defer && op.Kind != trace.Return }
+			if section.Meets(p.has) || !section.Meets(isWork) {
+				for _, op := range append(section.All(unlocks), lock) {
+					sections[op] = i
+				}
 			}
 		}
 	}
+	maps.Copy(p.steps, sections)
 }
 
 // sourceOf returns the earlier step from which op has the value that it tests, or the channel that it uses; or nil.

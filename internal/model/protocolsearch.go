@@ -34,6 +34,8 @@ type process struct {
 	thread *trace.Thread
 	at     trace.Point
 	read   registers
+	// locks has a bit for each variable that is a lock which the process holds.
+	locks uint16
 	// bound is set once the process has used the channel, or started a thread, so that it must not go on to another.
 	bound bool
 }
@@ -98,7 +100,7 @@ func (p *protocol) moves(s state, overlap bool) []visit {
 	}
 	left := s
 	left.running = process{}
-	if s.parked.thread == nil && s.running.thread == p.second.Thread {
+	if s.parked.thread == nil && s.running.thread == p.second.Thread && p.leadsToSecond(s.running.at.Op()) {
 		parked := left
 		parked.parked = s.running
 		moves = append(moves, visit{state: parked})
@@ -106,6 +108,14 @@ func (p *protocol) moves(s state, overlap bool) []visit {
 	// A call that waits, or never returns, is meant to be running while others are made.
 	left.unfinished = left.unfinished || s.running.thread.Role == trace.Entry && !mayWait && s.running.thread.Has(trace.OfKind(trace.Exit))
 	return append(moves, visit{state: left})
+}
+
+// leadsToSecond reports whether the second operation can follow a step. The start of a thread, which is nil, is no place to wait.
+func (p *protocol) leadsToSecond(step *trace.Op) bool {
+	if p.beforeSecond == nil {
+		p.beforeSecond = Among(p.second.Before(p.has, nil))
+	}
+	return step != nil && p.beforeSecond(step)
 }
 
 // starts returns the ways to go on when no thread runs: with the parked one, with one that is pending, or with a new call.

@@ -102,8 +102,12 @@ func (p *protocol) execute(op *trace.Op, s state) []visit {
 		return p.enterOnce(op, s)
 	case op.Kind == trace.Lock:
 		possible = lock(&s.values[variable], IsReadLock(op))
+		s.running.locks |= 1 << variable
 	case op.Kind == trace.Unlock:
-		s.values[variable] = max(s.values[variable]-1, 0)
+		if s.running.locks&(1<<variable) != 0 {
+			s.values[variable] = max(s.values[variable]-1, 0)
+			s.running.locks &^= 1 << variable
+		}
 	case op.Kind == trace.Return, op.Kind == trace.Close, op.Kind == trace.Cancel: // the end of a Once, or a signal
 		s.values[variable] = 1
 	case op.Kind == trace.Load:

@@ -48,6 +48,9 @@ func afterSignal(m *model.Model, recv *trace.Op) verdict.Verdict {
 	if m.NeverReady(recv.Object) {
 		return m.Spare(neverReady, recv)
 	}
+	if recv.IsForeign() { // it spins whatever it is given
+		return m.Spare(model.LibraryOwn, recv)
+	}
 	if mayCarryTicks(m, recv) {
 		return m.Spare(carriesTicks, recv)
 	}
