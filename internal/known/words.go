@@ -121,3 +121,6 @@ func Words(identifier string) iter.Seq[string] {
 }
 
 func isSeparator(r rune) bool { return r == '_' || r == '.' }
+
+// IsTestFolder reports whether an element of an import path is one under which projects keep their end-to-end tests.
+func IsTestFolder(element string) bool { return element == "test" || element == "e2e" }

@@ -98,7 +98,7 @@ func (m *Model) clash(closing, op *trace.Op) (*Witness, Evidence) {
 	switch {
 	case op.Kind == trace.Send && !isOneEntry && snapshotLock(op, closing) != nil:
 		return &Witness{Calls: []*trace.Thread{op.Thread.Root(), closing.Thread.Root()}, Overlap: true, Check: snapshotLock(op, closing), Raced: true}, Evidence{}
-	case m.isInReplacedFunc(op):
+	case m.isInReplacedFunc(op), m.isAskedUnderLock(closing, op):
 		return nil, Evidence{Guarded, nil}
 	case !m.isSameChannel(closing, op), !isOneEntry && m.isJudgedElsewhere(op, closing):
 		return nil, Evidence{otherChannel, closing}
@@ -131,6 +131,17 @@ func snapshotLock(send, closing *trace.Op) *trace.Op {
 	return cmp.Or(send.Before(func(op *trace.Op) bool {
 		return op.Kind == trace.Lock && slices.ContainsFunc(closing.Held(), func(lock *trace.Op) bool { return Contend(op, lock) })
 	}, nil)...)
+}
+
+// isAskedUnderLock reports whether a goroutine closes only on a request, which is made under a lock that op holds.
+func (m *Model) isAskedUnderLock(closing, op *trace.Op) bool {
+	return len(op.Held()) > 0 && slices.ContainsFunc(closing.Conditions(), func(cond *trace.Op) bool {
+		if cond.Kind != trace.Recv {
+			return false
+		}
+		requests := m.On(cond.Object, trace.Send)
+		return len(requests) > 0 && All(requests, func(request *trace.Op) bool { return SharedLock(op, request) != nil })
+	})
 }
 
 // isInReplacedFunc reports whether op is reached through a function variable that its own thread writes, which is a guard too.
@@ -198,9 +209,17 @@ func (m *Model) showsAllGuards(op *trace.Op) bool {
 // calls; or one side runs in the background, beyond their control; or the type's own check or lock shows that it allows them.
 func (m *Model) IsInevitable(send *trace.Op, c Clash) bool {
 	closing := c.Close
+	if len(c.Calls) > 1 && closing.Thread.Root() == send.Thread.Root() && !m.isMeantToRepeat(send, c) {
+		return false
+	}
 	stopsItself := closing.Thread.Role == trace.Goroutine && closing.Thread != send.Thread && len(c.Calls) <= 2 && c.Calls[0] != c.Calls[len(c.Calls)-1] &&
 		(closing.Thread.Within(send.Thread) || len(closing.Loops()) > 0)
 	return len(c.Calls) == 1 || stopsItself || m.CheckFor(send, c) != nil || !m.isUpToCaller(send, closing)
+}
+
+// isMeantToRepeat reports whether a method that both sends and closes is known to be called again, or keeps its calls apart with a lock.
+func (m *Model) isMeantToRepeat(send *trace.Op, c Clash) bool {
+	return IsCalledAgain(send.Thread.Root()) || c.Check != nil && len(c.Close.Held()) > 0
 }
 
 // CheckFor returns the test, select case or lock with which a sender tries to cope with the close; or nil.
@@ -217,7 +236,10 @@ func (m *Model) CheckFor(send *trace.Op, c Clash) *trace.Op {
 				slices.ContainsFunc(write.Held(), func(held *trace.Op) bool { return Contend(lock, held) })
 		})
 	}
-	return cmp.Or(c.Check, First(send.OtherCases(), watches), cmp.Or(send.Before(isClosers, nil)...))
+	if c.Check != nil && (c.Check.Kind != trace.Branch || m.readsChangesOf(c.Check, closer) || c.Check.Cond.Context() != nil) {
+		return c.Check
+	}
+	return cmp.Or(First(send.OtherCases(), watches), cmp.Or(send.Before(isClosers, nil)...))
 }
 
 // isUpToCaller reports whether a caller can order the send before a close under another entry: it makes the send

@@ -31,6 +31,9 @@ func (c Count) IsConstant() bool { return !c.Unbounded && len(c.Terms) == 0 }
 // IsZero reports whether the count is the constant zero.
 func (c Count) IsZero() bool { return c.IsConstant() && c.N == 0 }
 
+// IsVast reports whether the count is a capacity so large that it is meant as unbounded.
+func (c Count) IsVast() bool { return c.N > 10_000 }
+
 // Equals reports whether two counts are known to be the same.
 func (c Count) Equals(d Count) bool {
 	return !c.Unbounded && !d.Unbounded && c.N == d.N && slices.Equal(c.Terms, d.Terms)

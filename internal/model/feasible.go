@@ -61,7 +61,7 @@ func (m *Model) followsChange(branch *trace.Op) bool {
 			if op.Child != nil {
 				return m.Changes(op.Child, read)
 			}
-			return trace.IsWrite(op) && SameVariable(op.Object, read) || op.HidesOneOf(read.Writes().Instrs())
+			return trace.IsWrite(op) && SameVariable(op.Object, read) || op.MayRun(read.Writes().Instrs())
 		}, nil)) > 0
 	})
 }

@@ -193,12 +193,23 @@ func (m *Model) settle(w *Work, life *lifetimes) Leak {
 	// What a caller can still end is skipped only if the function stops it on other paths.
 	if len(w.bounds) == 0 || len(leak.Handle.Fate.Stops) > 0 && leak.Handle.Signal == nil {
 		if leak.Omissions = paths.omissions(m); len(leak.Omissions) > 0 {
-			leak.Cause, leak.isUnintended = Skipped, !m.isStoppedOnlyByItsRun(leak.Handle)
+			leak.Cause, leak.isUnintended = Skipped, m.isSlip(leak)
 			return leak
 		}
 	}
 	leak.Spared = Evidence{Reason: stopped}
 	return leak
+}
+
+// isSlip reports whether the code shows that it means to stop what it skips. A constructor that only fails to undo its work
+// does not, since the process mostly ends then; unless that work is the type's own, and has a stop which the caller never gets.
+func (m *Model) isSlip(leak Leak) bool {
+	fn := leak.Site.Parent()
+	stopsItElsewhere := slices.ContainsFunc(leak.Handles, func(h Handle) bool { return len(h.Fate.Stops) > 0 })
+	isFailedConstructor := fn.Signature.Recv() == nil && fn.Signature.Results().Len() > 1 &&
+		All(leak.Omissions, func(o trace.Omission) bool { return Fails(o.Branch) })
+	isOwnWork := leak.Root().Start == nil && m.StopMethod(OwnerOf(fn)) != nil
+	return !m.isStoppedOnlyByItsRun(leak.Handle) && (stopsItElsewhere || !isFailedConstructor || isOwnWork)
 }
 
 // isStoppedOnlyByItsRun reports whether a handle cleans up only at the end of its run, so that a caller who fails before that has nothing to call.
@@ -273,6 +284,9 @@ func (m *Model) isInUse(leak Leak) bool {
 		return leavesSomething && (fn.Signature.Recv() == nil || m.EndOf(OwnerOf(fn)) == nil)
 	}
 	return slices.ContainsFunc(leak.Handle.Fate.Calls, func(call ssa.CallInstruction) bool {
+		if code.FuncArg(call.Common()) != nil && leak.Root().Start != nil && leak.Root().Start.Result == known.Receiver {
+			return true // it is there to run that function
+		}
 		if call.Value() == nil || call.Common().Signature().Results().Len() == 0 {
 			return false
 		}
@@ -327,4 +341,11 @@ func (m *Model) frequencyOfLeak(leak Leak) frequency {
 func (m *Model) IsUnstoppableMethod(l Leak) bool {
 	return l.Cause == Endless && l.Unsignalled == nil && l.Goroutine != nil && l.Goroutine.Frame != nil &&
 		l.Goroutine.Frame.Receiver() != nil && l.End != nil && m.IsStop(l.End)
+}
+
+// IsRange reports whether a leak is of a goroutine that ends when a channel of values is closed.
+func (l Leak) IsRange() bool {
+	ch := cmp.Or(l.Handle.Signal, l.Unsignalled)
+	return ch != nil && code.Chan(ch.Type()) != nil && !code.IsSignal(ch.Type()) && l.Cause != Outlasted &&
+		len(ch.Origins().Senders()) > 0
 }

@@ -61,7 +61,7 @@ func (m *Model) Stops(owner *types.Named) []*trace.Thread {
 	var names []string
 	for _, method := range m.Code.Methods(owner) {
 		fn := m.Code.Method(method)
-		if fn == nil || code.IsForeign(fn) || m.Flow.Uncalled(fn) || !known.IsStopName(fn.Name()) && !m.mayBeStop(fn) {
+		if fn == nil || code.IsForeign(fn) || m.Flow.Uncalled(fn) || isGivenAThing(fn) || !known.IsStopName(fn.Name()) && !m.mayBeStop(fn) {
 			continue
 		}
 		if entry := m.program.Sketch(fn); entry != nil && (known.IsStopName(fn.Name()) || m.givesStopSignal(entry)) {
@@ -74,6 +74,14 @@ func (m *Model) Stops(owner *types.Named) []*trace.Thread {
 	}
 	m.stops[owner] = stops
 	return stops
+}
+
+// isGivenAThing reports whether a method is told what to act on, and not just how or why: it then stops that, not its receiver.
+func isGivenAThing(method *ssa.Function) bool {
+	return slices.ContainsFunc(method.Params[1:], func(param *ssa.Parameter) bool {
+		t := param.Type()
+		return !code.IsSignal(t) && !code.IsBool(t) && !known.IsError(t) && !known.Is(t, "time", "Duration") && !code.IsFunc(t)
+	})
 }
 
 // mayBeStop is a cheap test: callers can use the method, and it is told nothing but how long it may take.

@@ -18,7 +18,7 @@ import (
 // a Reconcile, or a handler has it from its receiver or its maker, or it is the same in each round of an endless loop.
 func (m *Model) isOutlasted(w *Work, paths workPaths) bool {
 	for inner := w; inner != nil; inner = inner.Inner {
-		if mark := m.markOf(inner.Site); mark == nil || m.limitOf(mark) != nil {
+		if mark := m.markOf(inner.Site); inner.mayEndItself || mark == nil || m.limitOf(mark) != nil {
 			return false
 		}
 	}

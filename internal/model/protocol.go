@@ -198,7 +198,9 @@ func (p *protocol) include(op *trace.Op, variable int) {
 	}
 	for _, cond := range op.Conditions() {
 		if !p.lean || p.leadsToGoal(op) {
-			p.includeCondition(cond)
+			for _, alternative := range cond.Alternatives() {
+				p.includeCondition(alternative)
+			}
 		}
 	}
 	for f := range op.Sites() {
@@ -223,6 +225,11 @@ func (p *protocol) isLeftOut(variable *trace.Object) bool {
 		(variable.Field == nil || p.m.Flow.Owner(variable.Field) != p.m.Flow.Owner(home.Field))
 }
 
+// isBeside reports whether cond is in the same function as one of the two operations.
+func (p *protocol) isBeside(cond *trace.Op) bool {
+	return cond.Frame.Func == p.first.Frame.Func || cond.Frame.Func == p.second.Frame.Func
+}
+
 func (p *protocol) includeCondition(cond *trace.Op) {
 	if cond.Kind != trace.Branch {
 		for _, c := range cond.Choice().Cases {
@@ -237,7 +244,7 @@ func (p *protocol) includeCondition(cond *trace.Op) {
 		}
 		return
 	}
-	if reads := cond.Cond.Reads(); len(reads) > 0 && All(reads, p.isLeftOut) {
+	if reads := cond.Cond.Reads(); len(reads) > 0 && All(reads, p.isLeftOut) && !p.isBeside(cond) {
 		if slices.ContainsFunc(reads, p.isWritten) {
 			p.steps[cond] = outer
 		}
@@ -266,10 +273,11 @@ func (p *protocol) includeCondition(cond *trace.Op) {
 
 // The values of steps that are not variables.
 const (
-	opaque  = -2 // a related condition that cannot be evaluated
-	channel = -3 // a look at the channel itself
-	premise = -4 // an opaque condition that can be passed once, before anything has happened
-	outer   = -5 // a test of what a lean slice leaves out, which a sender and its closer can pass until the close
+	opaque     = -2 // a related condition that cannot be evaluated
+	channel    = -3 // a look at the channel itself
+	premise    = -4 // an opaque condition that can be passed once, before anything has happened
+	outer      = -5 // a test of what a lean slice leaves out, which a sender and its closer can pass until the close
+	unfollowed = -6 // a call that can write variables, and was not laid out
 )
 
 // isCommon reports whether cond decides if the two operations are reached at all, and not which of them is.
@@ -283,7 +291,7 @@ func (p *protocol) isCommon(cond *trace.Op) bool {
 // goesStale reports whether cond only reads variables on the way to the second operation, so that the first may come just after it.
 func (p *protocol) goesStale(cond *trace.Op) bool {
 	return cond.Thread == p.second.Thread && cond.Thread != p.first.Thread && len(cond.Cond.Asks()) == 0 &&
-		!cond.DependsOn(trace.Counter|trace.History) && slices.Contains(p.second.Conditions(), cond)
+		!cond.DependsOn(trace.Counter|trace.History|trace.Message) && slices.Contains(p.second.Conditions(), cond)
 }
 
 // takesToken reports whether cond is a try at a channel of tokens, which may succeed just once.
@@ -301,13 +309,13 @@ func (p *protocol) isOpaque(cond *trace.Op) bool {
 	}) {
 		return true
 	}
-	return slices.ContainsFunc(cond.Cond.Asks(), func(asked *trace.Object) bool {
-		other := p.first.Thread
-		if cond.Thread == other {
-			other = p.second.Thread
-		}
-		return tells(other, asked, cond)
-	})
+	other := p.first.Thread
+	if cond.Thread == other {
+		other = p.second.Thread
+	}
+	isMarkedByOther := cond.DependsOn(trace.Message) && other != cond.Thread &&
+		slices.ContainsFunc(cond.Cond.Inputs(), func(input *trace.Object) bool { return input.Field != nil && p.m.Changes(other, input) })
+	return isMarkedByOther || slices.ContainsFunc(cond.Cond.Asks(), func(asked *trace.Object) bool { return tells(other, asked, cond) })
 }
 
 // isWritten reports whether one of the two operations' own entries can change a variable, or both depend on it.
@@ -354,6 +362,10 @@ func (p *protocol) includeOnce(f *trace.Frame) {
 
 // includeWrites adds what the entries do to the variables and to the channel.
 func (p *protocol) includeWrites() {
+	var writes []ssa.Instruction
+	for _, variable := range p.variables {
+		writes = append(writes, variable.Writes().Instrs()...)
+	}
 	for _, entry := range p.entries {
 		for t := range entry.Family() {
 			if p.lean && p.first.In(t) == nil && p.second.In(t) == nil {
@@ -367,6 +379,8 @@ func (p *protocol) includeWrites() {
 					p.includeOnce(op.Frame.Callee(op))
 				case op.Kind == trace.Close || op.Kind == trace.Cancel:
 					p.includeSignal(op)
+				case slices.Contains(p.threads, t) && !p.has(op) && op.MayRun(writes):
+					p.steps[op] = unfollowed
 				}
 			}
 		}

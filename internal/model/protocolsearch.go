@@ -128,7 +128,7 @@ func (p *protocol) starts(s state, overlap bool) []visit {
 	}
 	for i, t := range p.threads {
 		// Each run of a thread that finds the channel for itself finds another.
-		if s.pending[i] > 0 && !(p.findsChannel(t) && (s.happened || s.parked.thread == t)) {
+		if s.pending[i] > 0 && (!p.findsChannel(t) || !p.isInUse(t, s)) {
 			next := p.renewed(s, t)
 			if next.running = (process{thread: t, at: t.Start(), read: s.inherited}); t.Role != trace.Callback || !IsCalledAgain(t) {
 				next.pending[i]--
@@ -152,6 +152,16 @@ func (p *protocol) starts(s state, overlap bool) []visit {
 
 func (p *protocol) findsChannel(t *trace.Thread) bool {
 	return p.onChannel && isLocalTo(p.second.Object, t)
+}
+
+// isInUse reports whether a run of t has got as far as to use the channel, or to start a thread that may.
+func (p *protocol) isInUse(t *trace.Thread, s state) bool {
+	for i, started := range p.threads {
+		if s.pending[i] > 0 && started.SpawnIn(t) != nil {
+			return true
+		}
+	}
+	return s.happened || s.parked.thread != nil && s.parked.thread.Within(t)
 }
 
 // isLocalTo reports whether each run of t has an o of its own.
@@ -199,7 +209,8 @@ func (p *protocol) makesOwner(entry *trace.Thread) bool {
 		} else if source := p.sourceOf(op); source != nil {
 			anchor = source.Object
 		}
-		if !p.m.isCallable(entry) && p.first.Thread.Root() == p.second.Thread.Root() {
+		isPassedIn := p.onChannel && anchor != nil && anchor.IsParameter() // each call may be given another
+		if isPassedIn || !p.m.isCallable(entry) && p.first.Thread.Root() == p.second.Thread.Root() {
 			return true
 		}
 		return anchor != nil && !isGiven(anchor) && !(anchor.IsDetached() && IsCalledAgain(entry))
@@ -245,6 +256,10 @@ func (p *protocol) witness(visits []visit, overlap bool) *Witness {
 		case v.op.Kind == trace.Branch || v.op.Kind == trace.Default:
 			if w.Steps = append(w.Steps, v.op); isOwn && w.Check == nil {
 				w.Check, w.Raced = v.op, passedFirst
+			}
+		case v.op.Kind == trace.Load:
+			if isOwn && w.Check != nil && p.sourceOf(w.Check) == v.op { // that is when the check is really made
+				w.Raced = passedFirst
 			}
 		case trace.IsWrite(v.op) || v.op.Kind == trace.Spawn || v.op.Kind == trace.Once:
 			w.Steps = append(w.Steps, v.op)

@@ -90,6 +90,8 @@ func (p *protocol) execute(op *trace.Op, s state) []visit {
 		if possible = p.mayPassUnknown(op, s); !possible {
 			p.unknown = op
 		}
+	case variable == unfollowed:
+		p.forget(op, &s)
 	case op == p.first || op == p.second:
 		possible = p.reach(op, &s)
 	case op.Kind == trace.Branch:
@@ -133,6 +135,17 @@ func (p *protocol) mayPassUnknown(cond *trace.Op, s state) bool {
 		return true
 	}
 	return s.parked.thread == nil && (s.pending == [maxThreads]uint8{} || p.goesStale(cond))
+}
+
+// forget makes unknown the variables that a call which was not followed can write.
+func (p *protocol) forget(call *trace.Op, s *state) {
+	for i, variable := range p.variables {
+		if call.MayRun(variable.Writes().Instrs()) {
+			if s.values[i], s.written = unknown, s.written|1<<i; i == p.cell {
+				s.values[i] = another
+			}
+		}
+	}
 }
 
 // reach does one of the two operations that the search is about.
@@ -276,12 +289,25 @@ func (p *protocol) passes(branch *trace.Op, s state) bool {
 		return (v == value(number)) == equal
 	}
 	for _, read := range branch.Cond.Reads() {
-		if i := p.find(read); i >= 0 && s.written&(1<<i) != 0 {
+		if i := p.find(read); i >= 0 && s.written&(1<<i) != 0 || s.happened && p.mayContradict(branch, read) {
 			p.unknown = branch
 			return false
 		}
 	}
 	return true
+}
+
+// mayContradict reports whether the first operation is under a test of the same variable as branch, and not clearly the same one.
+func (p *protocol) mayContradict(branch *trace.Op, variable *trace.Object) bool {
+	return slices.ContainsFunc(p.first.Conditions(), func(cond *trace.Op) bool {
+		if cond.Kind != trace.Branch || !slices.ContainsFunc(cond.Cond.Reads(), func(read *trace.Object) bool { return SameVariable(read, variable) }) {
+			return false
+		}
+		isSameTest := cond.Instr == branch.Instr && cond.Cond.Holds() == branch.Cond.Holds()
+		_, isOrdering := branch.Cond.Subject().Value.(*ssa.BinOp)
+		_, isOtherOrdering := cond.Cond.Subject().Value.(*ssa.BinOp)
+		return !isSameTest && (isOrdering || isOtherOrdering || cond.Cond.IsZero() != branch.Cond.IsZero())
+	})
 }
 
 // evaluate returns the value of what a branch tests, if that is a variable, an entry of one, or the result of an atomic write.

@@ -24,7 +24,7 @@ func (m *Model) startOf(fn *ssa.Function) *known.Start {
 		weakest = cmp.Or(weakest, start)
 	}
 	for _, leak := range m.Leaks() {
-		if leak.Cause == NoCause || leak.isUnintended || leak.Write != nil || leak.isShared() {
+		if leak.Spared.Found() || leak.Cause == Skipped || leak.IsRange() || leak.isUnintended || leak.Write != nil || leak.isShared() {
 			continue
 		}
 		if f := m.frequencyOfLeak(leak); f.Often == Unknown && slices.Contains(f.entries, fn) && !m.supportsTests(leak.Pos()) {
@@ -61,7 +61,7 @@ func (m *Model) exported(fn *ssa.Function, h handed) *known.Start {
 	}
 	start.Stops = known.StopsFirst(slices.Compact(slices.Sorted(slices.Values(Filter(start.Stops, token.IsExported)))))
 	if start.Result == known.NoHandle {
-		if mark := m.markOf(h.work.Site); mark == nil || m.limitOf(mark) != nil || h.work.Inner != nil {
+		if mark := m.markOf(h.work.Site); mark == nil || m.limitOf(mark) != nil || h.work.Inner != nil || h.work.mayEndItself {
 			return nil
 		}
 		return start

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
@@ -24,7 +25,7 @@ func (m *Model) rateInTests(v verdict.Verdict) verdict.Verdict {
 // InTestFile reports whether pos is in a test file.
 func (m *Model) InTestFile(pos token.Pos) bool { return isTest(m.Fset, pos) }
 
-// supportsTests reports whether the code at pos is a test, is in a file that imports a test framework, or is plainly a mock.
+// supportsTests reports whether the code at pos is a test, is kept with tests, imports a test framework, or is plainly a mock.
 func (m *Model) supportsTests(pos token.Pos) bool {
 	file := m.File(pos)
 	if file == nil || m.InTestFile(pos) {
@@ -35,7 +36,8 @@ func (m *Model) supportsTests(pos token.Pos) bool {
 			return true
 		}
 	}
-	return known.MockWords.In(path.Base(m.Code.Types.Path())) || slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool {
+	inTestTree := slices.ContainsFunc(strings.Split(m.Code.Types.Path(), "/")[1:], known.IsTestFolder)
+	return inTestTree || known.MockWords.In(path.Base(m.Code.Types.Path())) || slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool {
 		imported, _ := strconv.Unquote(spec.Path.Value)
 		return known.IsTestFramework(imported)
 	})

@@ -27,6 +27,8 @@ type Work struct {
 	Unsignalled *trace.Object
 
 	frame *trace.Frame
+	// mayEndItself is set for a goroutine that also has ways out which need no stop.
+	mayEndItself bool
 	// bounds are the things that end the work and that the function's caller supplies.
 	bounds []bound
 	// unstopped is a field that holds a handle, and from which nothing stops it.

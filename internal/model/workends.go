@@ -54,6 +54,7 @@ func (m *Model) attachIntended(w *Work) bool {
 			return (known.IsStopName(method.Name()) || m.IsStop(method)) && m.Flow.Runs(method, signal.Origins().Closers())
 		}
 		if slices.ContainsFunc(m.methodsOf(ThreadOwner(t)), gives) {
+			w.mayEndItself = true
 			return m.attachSignal(w, signal, maxLineage) && (len(w.Handles)+len(w.bounds) > 0 || w.unstopped != nil)
 		}
 	}
@@ -111,6 +112,8 @@ func (m *Model) attachServer(w *Work, f *trace.Frame, call *ssa.CallCommon, stop
 			m.addHandle(w, listener, listener.Value, m.Flow.Handle("Close"))
 		} else if listener.Field != nil {
 			return !m.Flow.Kept(listener.Field, m.Flow.Handle("Close")).MayStop()
+		} else if listener.Call() != nil && !listener.IsNew() {
+			return false // it belongs to whatever has handed it out
 		}
 	}
 	return true

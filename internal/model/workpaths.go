@@ -12,6 +12,7 @@ import (
 
 // workPaths are the ways from the start of some work to the end of its function, in a slice that marks the releases of its handles.
 type workPaths struct {
+	work  *Work
 	start *trace.Op
 	// releases matches what stops the work or passes it on, and moot what shows that it is not running.
 	releases, moot trace.Match
@@ -36,7 +37,7 @@ func (m *Model) pathsFrom(w *Work, releases []ssa.Instruction) (workPaths, bool)
 		m.noteGap(w.Site.Pos())
 		return workPaths{}, false
 	}
-	p := workPaths{start: slice.Find(func(op *trace.Op) bool { return op.Kind == trace.Mark && op.Instr == w.Site && op.Frame == slice.Frame })}
+	p := workPaths{work: w, start: slice.Find(func(op *trace.Op) bool { return op.Kind == trace.Mark && op.Instr == w.Site && op.Frame == slice.Frame })}
 	if p.start == nil {
 		return p, false
 	}
@@ -46,9 +47,9 @@ func (m *Model) pathsFrom(w *Work, releases []ssa.Instruction) (workPaths, bool)
 	var own []*trace.Op
 	for t := range slice.Family() {
 		for _, mark := range Filter(t.Ops, isMark) {
-			if link := mark.In(slice); !isWithin(link, w.Site) || !isStop(w, mark.Instr) {
+			if link := mark.In(slice); !isWithin(link, w.Site) || !isStop(w, mark.Instr) || t.Role == trace.Timer {
 				own = append(own, link)
-				p.isTended = p.isTended || t.Role == trace.Goroutine && !(trace.Path{Thread: t, Avoid: isMark}).Ends()
+				p.isTended = p.isTended || t.Role == trace.Timer || t.Role == trace.Goroutine && !(trace.Path{Thread: t, Avoid: isMark}).Ends()
 				p.isArranged = p.isArranged || isWithin(link, w.Site) || (!isStop(w, mark.Instr) || link != mark) && p.start.AlwaysAfter(link.Is)
 			}
 		}
@@ -126,7 +127,23 @@ func (p workPaths) omissions(m *Model) []trace.Omission {
 	paths.Keep = p.handle
 	return Filter(paths.Omissions(p.releases), func(o trace.Omission) bool {
 		onward := trace.Path{From: o.Branch, Avoid: paths.Avoid}
-		return o.Branch != p.start && m.IsFeasible(o.Branch, p.start) && (onward.Ends() || p.handle != nil && onward.Reaches(p.start))
+		return o.Branch != p.start && !p.isUpToHandle(o.Branch) && m.IsFeasible(o.Branch, p.start) && (onward.Ends() || p.handle != nil && onward.Reaches(p.start))
+	})
+}
+
+// isUpToHandle reports whether a branch is the handle's own decision: it is inside one of its methods, or asks one for its state.
+func (p workPaths) isUpToHandle(branch *trace.Op) bool {
+	return slices.ContainsFunc(p.work.Handles, func(h Handle) bool {
+		for f := range branch.Sites() {
+			if f.Site != nil && f.Func.Signature.Recv() != nil && slices.Contains(h.Fate.Aliases, ssa.Value(f.Func.Params[0])) {
+				return true
+			}
+		}
+		if branch.Kind != trace.Branch {
+			return false
+		}
+		asked := branch.Cond.Subject().Call()
+		return asked != nil && code.IsBool(asked.Type()) && slices.Contains(h.Fate.Calls, ssa.CallInstruction(asked)) && known.OverWords.In(code.CalleeName(asked))
 	})
 }
 

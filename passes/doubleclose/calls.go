@@ -43,11 +43,11 @@ func acrossCalls(m *model.Model, r *repeat) verdict.Verdict {
 		return ownClose(m, r)
 	case r.Overlap && r.Raced:
 		v := r.finding(m, guardFails, "two concurrent calls of "+method+" can both pass the check", m.Step(r.Check, "the check is made here"))
-		if !isSynchronised(r) {
+		if !isSynchronised(m, r) {
 			return m.Demote(v, model.Evidence{Reason: needsOverlap, At: second.In(entry)})
 		}
 		return v
-	case r.Overlap && (r.Check != nil || !isSynchronised(r)):
+	case r.Overlap && (r.Check != nil || !isSynchronised(m, r)):
 		return m.Spare(leftToCallers, nil)
 	case r.Overlap:
 		return r.finding(m, guardFails, "two concurrent calls of "+method+" can both find it")
@@ -123,14 +123,16 @@ func ownClose(m *model.Model, r *repeat) verdict.Verdict {
 }
 
 // isSynchronised reports whether the state on the way is atomic or locked, which shows that concurrent calls are intended.
-func isSynchronised(r *repeat) bool {
+func isSynchronised(m *model.Model, r *repeat) bool {
 	if cell := model.CellOf(r.second.Object); cell != nil && known.Is(cell.Type(), "sync", "Map") {
 		return true
 	}
 	return r.Check != nil && r.Check.Kind == trace.Branch && r.second.Thread.Has(func(op *trace.Op) bool {
 		return op.Kind == trace.Store && op.Object == r.Check.Cond.Subject() && (len(op.Held()) > 0 || op.Call() != nil)
 	}) || slices.ContainsFunc(r.Steps, func(op *trace.Op) bool {
-		return len(op.Held()) > 0 || op.Kind == trace.Store && known.IsAtomic(op.Object.Type()) || op.Kind == trace.Store && op.Call() != nil
+		isShared := len(op.Held()) > 0 || op.Kind == trace.Store && (known.IsAtomic(op.Object.Type()) || op.Call() != nil)
+		isRaced := op.Kind != trace.Branch || slices.ContainsFunc(op.Cond.Reads(), func(read *trace.Object) bool { return m.Changes(op.Thread, read) })
+		return isShared && op.Thread.Root() == r.second.Thread.Root() && isRaced
 	})
 }
 

@@ -91,13 +91,10 @@ func (b blockage) releasesNeed(wait *trace.Op, links int) *trace.Op {
 	return needed
 }
 
-// neverFull is the size above which a buffer is taken to be meant as unbounded.
-const neverFull = 10_000
-
 // readersNeed returns a lock that every reader needs between two receives, or nil.
 func (b blockage) readersNeed(send *trace.Op, links int) *trace.Op {
 	m, capacity := b.m, b.m.Capacity(send.Object)
-	mayBeEnough := send.Object.Maker() != nil || capacity.N > neverFull || m.MayRunOnce(send) || send != b.wait
+	mayBeEnough := send.Object.Maker() != nil || capacity.IsVast() || m.MayRunOnce(send) || send != b.wait
 	if send.Object.Origins().Exposed(flow.Receive) || capacity.Unbounded || !capacity.IsZero() && mayBeEnough {
 		return nil
 	}

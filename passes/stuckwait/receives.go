@@ -83,7 +83,8 @@ func (r receive) neverReleased(m *model.Model) verdict.Verdict {
 	}
 	// A goroutine that waits for its stop is for unreachablestop, and a channel that only the waiter knows is there to block it.
 	isShared := r.Object.IsOwned() || len(r.Object.Origins()) == 1 && r.Object.Maker() == r.Thread && r.Received() != nil
-	if r.Thread.Role != trace.Entry && !m.IsStop(r.Frame.Func) || !isShared || len(r.Object.Sources()) == 0 {
+	isLastingRun := known.StartWords.In(r.Frame.Func.Name()) && m.StopMethod(model.OwnerOf(r.Frame.Func)) == nil
+	if r.Thread.Role != trace.Entry && !m.IsStop(r.Frame.Func) || !isShared || isLastingRun && r.Received() == nil || len(r.Object.Sources()) == 0 {
 		return m.Spare(onPurpose, r.Op)
 	}
 	v := r.finding(m, neverReleased, "nothing closes it or sends on it")
@@ -136,7 +137,7 @@ func (r receive) skipped(m *model.Model) verdict.Verdict {
 	if why.Found() {
 		return m.SpareFor(why)
 	}
-	if r.isWarned(m, o) {
+	if r.isWarned(m, o) || isClosedBefore(o.Branch, releases) {
 		return m.Spare(warnedFirst, r.Op)
 	}
 	verb := "sending"
@@ -157,6 +158,12 @@ func (r receive) skipped(m *model.Model) verdict.Verdict {
 		v = m.Demote(v, model.Evidence{Reason: needsLateCall, At: r.Op})
 	}
 	return rate(m, v, r.Op)
+}
+
+// isClosedBefore reports whether a branch skips a close because a flag says that it has been done.
+func isClosedBefore(branch *trace.Op, releases []*trace.Op) bool {
+	return branch.DependsOn(trace.State) && branch.Opposite() != nil && slices.ContainsFunc(releases, trace.OfKind(trace.Close)) &&
+		(trace.Path{From: branch.Opposite()}).Meets(trace.Does(trace.Store, branch.Cond.Subject()))
 }
 
 func isCounted(recv *trace.Op) bool {

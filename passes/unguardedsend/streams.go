@@ -34,7 +34,7 @@ func handedOut(m *model.Model, send *trace.Op) verdict.Verdict {
 	isDrained := slices.ContainsFunc(m.On(ch, trace.Recv), func(recv *trace.Op) bool {
 		return recv.Thread.Role == trace.Goroutine || m.IsStop(recv.Thread.Frame.Func)
 	})
-	if isDrained || !sends.Exceeds(capacity) {
+	if isDrained || !sends.Exceeds(capacity) || capacity.IsVast() {
 		return verdict.Verdict{}
 	}
 	v := verdict.Verdict{Steps: []verdict.Step{m.Made(ch, m.Name(send)+" is made "+describeBuffer(capacity)), m.Started(send.Thread)}}

@@ -103,6 +103,9 @@ func dependsOn(m *model.Model, s *model.Stranding) model.Evidence {
 	if exit := model.First(s.Exits, func(exit model.ReaderExit) bool { return !exit.Waits && m.EndsProcess(exit.Branch) }); exit.Branch != nil {
 		return model.Evidence{Reason: endsWithProcess, At: exit.Branch}
 	}
+	if send.Thread.IsCallback() && !s.Capacity.IsZero() && !model.IsCalledAgain(send.Thread) {
+		return model.Evidence{Reason: needsFullBuffer}
+	}
 	isOwn := func(exit model.ReaderExit) bool { return exit.Owns }
 	isNear := func(exit model.ReaderExit) bool { return exit.Owns || exit.Branch.Thread.Root() == send.Thread.Root() }
 	if len(s.Exits) == 0 || slices.ContainsFunc(s.Exits, isOwn) && model.All(s.Exits, isNear) {

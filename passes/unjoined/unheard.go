@@ -31,7 +31,7 @@ func unheard(m *model.Model, spawn *trace.Op) verdict.Verdict {
 		return verdict.Verdict{}
 	}
 	ending := (trace.Path{From: spawn}).To(func(op *trace.Op) bool { return m.AwaitsCancellation(op, spawn.Thread.Frame) })
-	if group := announcement.Object; ending == nil && !group.IsOwned() && group.Maker() == spawn.Thread {
+	if group := announcement.Object; ending == nil && !group.IsOwned() && group.Maker() == spawn.Thread && !group.IsReturned() {
 		ending = (trace.Path{From: spawn}).To(group.Frame.Returns)
 	}
 	if stops := m.Stops(model.ThreadOwner(t)); ending == nil && len(stops) > 0 {

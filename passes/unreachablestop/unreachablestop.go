@@ -1,12 +1,10 @@
 package unreachablestop
 
 import (
-	"cmp"
 	_ "embed"
 	"slices"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
-	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 	"github.com/lifecyclelint/lifecyclelint/internal/rule"
 	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
@@ -43,7 +41,7 @@ func judge(m *model.Model, leak model.Leak) verdict.Verdict {
 	switch {
 	case leak.Spared.Found():
 		return m.SpareFor(leak.Spared)
-	case m.IsUnstoppableMethod(leak), isRange(m, leak):
+	case m.IsUnstoppableMethod(leak), leak.IsRange():
 		return m.Spare(rangesOverIt, nil)
 	}
 	s := started{leak}
@@ -54,10 +52,4 @@ func judge(m *model.Model, leak model.Leak) verdict.Verdict {
 		v.Steps = append(v.Steps, verdict.Step{Pos: leak.End.Pos(), Text: leak.End.Name() + " leaves it running"})
 	}
 	return m.Rate(v, leak)
-}
-
-// isRange reports whether a leak is of a goroutine that ends when a channel of values is closed.
-func isRange(m *model.Model, leak model.Leak) bool {
-	ch := cmp.Or(leak.Handle.Signal, leak.Unsignalled)
-	return ch != nil && code.Chan(ch.Type()) != nil && !code.IsSignal(ch.Type()) && len(ch.Origins().Senders()) > 0 && leak.Cause != model.Outlasted
 }

@@ -168,7 +168,7 @@ func (p *Package) lookup(fn *types.Func) known.Summary {
 		switch {
 		case known.ExitWords.In(fn.Name()):
 			summary.Effect = known.Exit
-		case known.LogWords.In(fn.Name()) && fn.Signature().Variadic():
+		case known.LogWords.In(fn.Name()) && fn.Signature().Variadic() && !known.StopWords.In(fn.Name()):
 			summary.Effect = known.Harmless
 		}
 	}

@@ -178,6 +178,7 @@ func (b *builder) callSeen(c cursor, f *Frame, site ssa.CallInstruction, t targe
 		return []cursor{{c.at, f.foreseen(c.facts, site, t.fn)}}
 	default:
 		c = b.emit(c, f, site, Call, receiver(site.Common()))
+		c.at.op.callee = t.fn
 		return []cursor{{c.at, f.foreseen(c.facts, site, t.fn)}}
 	}
 	if t.once != nil {

@@ -156,3 +156,21 @@ func (op *Op) ControlsLoop() bool {
 	}
 	return own != nil && own.Head == block && !own.Contains(block.Succs[1])
 }
+
+// Alternatives returns a condition, and the branches that are joined to it by an "or", and so lead to the same place.
+func (op *Op) Alternatives() []*Op {
+	all := []*Op{op}
+	if op.Kind != Branch {
+		return all
+	}
+	for _, pred := range op.Target().Preds {
+		branch, ok := pred.Instrs[len(pred.Instrs)-1].(*ssa.If)
+		if !ok || branch == op.Instr {
+			continue
+		}
+		if other := op.Frame.ops[opKey{branch, Branch, slices.Index(pred.Succs, op.Target())}]; other != nil {
+			all = append(all, other)
+		}
+	}
+	return all
+}

@@ -67,3 +67,16 @@ func (o *Object) IsOwned() bool {
 
 // IsMessage reports whether o is a value that was received from a channel, or a part of one.
 func (o *Object) IsMessage() bool { return isMessage(o.Root().Value) }
+
+// IsParameter reports whether o is a parameter whose argument is not known.
+func (o *Object) IsParameter() bool {
+	_, ok := o.Value.(*ssa.Parameter)
+	return ok
+}
+
+// IsReturned reports whether the function that makes o also returns it.
+func (o *Object) IsReturned() bool {
+	return slices.ContainsFunc(code.Returns(o.Frame.Func), func(ret *ssa.Return) bool {
+		return slices.ContainsFunc(ret.Results, func(result ssa.Value) bool { return o.Frame.Resolve(result) == o })
+	})
+}

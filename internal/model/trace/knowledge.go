@@ -78,9 +78,14 @@ func rankOf(x fact) int {
 	return 2 + x.result
 }
 
-// forgotten keeps only what cannot be done without: the deferred calls and the chosen arm of a select.
+// forgotten keeps only what cannot be done without: the deferred calls, the error that they may ask for,
+// and the chosen arm of a select.
 func (fs facts) forgotten() facts {
-	return fs.without(func(x fact) bool { return x.deferred == nil && !isSelectIndex(x.value) })
+	return fs.without(func(x fact) bool {
+		variable, _ := x.value.(*ssa.Alloc)
+		isResult := variable != nil && known.IsError(code.Pointee(variable.Type())) && code.IsResult(variable)
+		return x.deferred == nil && !isSelectIndex(x.value) && !isResult
+	})
 }
 
 func (fs facts) deferring(f *Frame, instr *ssa.Defer) facts {

@@ -63,7 +63,7 @@ type Op struct {
 
 	index int
 	nodes []*node
-	// callee is the function of a Hidden or Once operation.
+	// callee is the function of a Once, or of a call in sight that was not followed.
 	callee *ssa.Function
 	// The rest is nil until it is asked for.
 	loops      *[]Loop
@@ -87,9 +87,9 @@ var IsWrite = OfKind(Store, Put, Delete)
 // Hides reports whether op is a call that was not followed, and in which something may happen to the program's Focus.
 func (op *Op) Hides() bool { return op.Kind == Hidden && op.Frame.program.bearsOnFocus(op.callee) }
 
-// HidesOneOf reports whether op is a call that was not followed, and that can lead to one of the instructions.
-func (op *Op) HidesOneOf(instrs []ssa.Instruction) bool {
-	return op.Kind == Hidden && op.Frame.program.Flow.Runs(op.callee, instrs)
+// MayRun reports whether op is a call of a function in sight that was not followed, and that can lead to one of the instructions.
+func (op *Op) MayRun(instrs []ssa.Instruction) bool {
+	return op.Kind != Once && op.callee != nil && op.Frame.program.Flow.Runs(op.callee, instrs)
 }
 
 // IsForeign reports whether op is written in another package.
