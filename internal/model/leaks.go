@@ -193,7 +193,7 @@ func (m *Model) settle(w *Work, life *lifetimes) Leak {
 	// What a caller can still end is skipped only if the function stops it on other paths.
 	if len(w.bounds) == 0 || len(leak.Handle.Fate.Stops) > 0 && leak.Handle.Signal == nil {
 		if leak.Omissions = paths.omissions(m); len(leak.Omissions) > 0 {
-			leak.Cause, leak.isUnintended = Skipped, m.isSlip(leak)
+			leak.Cause, leak.isUnintended = Skipped, !m.isStoppedOnlyByItsRun(leak.Handle)
 			return leak
 		}
 	}
@@ -201,23 +201,19 @@ func (m *Model) settle(w *Work, life *lifetimes) Leak {
 	return leak
 }
 
-// isSlip reports whether the code shows that it means to stop what it skips. A constructor that only fails to undo its work
-// does not, since the process mostly ends then; unless that work is the type's own, and has a stop which the caller never gets.
-func (m *Model) isSlip(leak Leak) bool {
-	fn := leak.Site.Parent()
-	stopsItElsewhere := slices.ContainsFunc(leak.Handles, func(h Handle) bool { return len(h.Fate.Stops) > 0 })
-	isFailedConstructor := fn.Signature.Recv() == nil && fn.Signature.Results().Len() > 1 &&
-		All(leak.Omissions, func(o trace.Omission) bool { return Fails(o.Branch) })
-	isOwnWork := leak.Root().Start == nil && m.StopMethod(OwnerOf(fn)) != nil
-	return !m.isStoppedOnlyByItsRun(leak.Handle) && (stopsItElsewhere || !isFailedConstructor || isOwnWork)
-}
 
-// isStoppedOnlyByItsRun reports whether a handle cleans up only at the end of its run, so that a caller who fails before that has nothing to call.
+// isStoppedOnlyByItsRun reports whether a handle, or what its function returns it in, cleans up only at the end of its run.
+// A caller who fails before that has nothing to call.
 func (m *Model) isStoppedOnlyByItsRun(h Handle) bool {
-	stops := m.Flow.StopMethods(h.Type, h.Path)
-	return len(stops) > 0 && All(stops, func(name string) bool {
+	isRun := func(name string) bool {
 		return !known.StopWords.In(name) && (known.StartWords.In(name) || known.JoinWords.In(name))
-	})
+	}
+	stops := m.Flow.StopMethods(h.Type, h.Path)
+	if i := slices.IndexFunc(h.Fate.Returns, func(ret flow.Return) bool { return ret.Path != h.Path }); i >= 0 && len(h.Fate.Stops) == 0 {
+		holder := h.Fate.Returns[i]
+		stops = m.Flow.StopMethods(holder.Instr.Results[holder.Index].Type(), holder.Path)
+	}
+	return len(stops) > 0 && All(stops, isRun)
 }
 
 func (life *lifetimes) hand(h handed) {

@@ -24,7 +24,7 @@ func (m *Model) startOf(fn *ssa.Function) *known.Start {
 		weakest = cmp.Or(weakest, start)
 	}
 	for _, leak := range m.Leaks() {
-		if leak.Spared.Found() || leak.Cause == Skipped || leak.IsRange() || leak.isUnintended || leak.Write != nil || leak.isShared() {
+		if leak.Cause == NoCause || leak.Cause == Skipped || leak.IsRange() || leak.isUnintended || leak.Write != nil || leak.isShared() {
 			continue
 		}
 		if f := m.frequencyOfLeak(leak); f.Often == Unknown && slices.Contains(f.entries, fn) && !m.supportsTests(leak.Pos()) {

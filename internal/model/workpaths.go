@@ -131,11 +131,11 @@ func (p workPaths) omissions(m *Model) []trace.Omission {
 	})
 }
 
-// isUpToHandle reports whether a branch is the handle's own decision: it is inside one of its methods, or asks one for its state.
+// isUpToHandle reports whether a branch is the handle's own decision: it is inside a stop, or asks whether the handle is stopped already.
 func (p workPaths) isUpToHandle(branch *trace.Op) bool {
 	return slices.ContainsFunc(p.work.Handles, func(h Handle) bool {
 		for f := range branch.Sites() {
-			if f.Site != nil && f.Func.Signature.Recv() != nil && slices.Contains(h.Fate.Aliases, ssa.Value(f.Func.Params[0])) {
+			if f.Site != nil && f.Func.Signature.Recv() != nil && known.IsStopName(f.Func.Name()) {
 				return true
 			}
 		}

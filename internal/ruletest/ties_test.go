@@ -17,8 +17,7 @@ var ties = map[string][]string{
 		"unreachablestop/one_of_two_servers",
 	},
 	"a function that waits once, or for a field, is its owner's whole run if it is named as a start": {
-		"unguardedsend/drained_in_a_suite", "unguardedsend/feeder_outlives_loop", "unguardedsend/manager_errors",
-		"unjoined/one_arm_skips_join", "unreachablestop/stopped_only_by_its_run",
+		"unguardedsend/manager_errors", "unjoined/one_arm_skips_join", "unreachablestop/stopped_only_by_its_run",
 	},
 	"a guard that returns no error, or starts no goroutine, is against a second start if its method is named so": {
 		"startedflag/embedded_flag", "startedflag/one_path", "startedflag/sibling",

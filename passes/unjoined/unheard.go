@@ -22,7 +22,7 @@ var (
 func unheard(m *model.Model, spawn *trace.Op) verdict.Verdict {
 	t := spawn.Child
 	announcement := t.Find(func(op *trace.Op) bool {
-		return (op.Kind == trace.Done || closesLast(op)) && !op.Repeats()
+		return (op.Kind == trace.Done || closesLast(m, op)) && !op.Repeats()
 	})
 	if t.Group != nil && spawn.Summary().Effect == known.Go && known.Is(t.Group.Type(), "sync", "WaitGroup") {
 		announcement = spawn
@@ -30,8 +30,11 @@ func unheard(m *model.Model, spawn *trace.Op) verdict.Verdict {
 	if announcement == nil || isAwaited(m, announcement.Object, nil) || len(announcement.Object.Origins().Receivers()) > 0 || isJoinedOtherwise(m, t) {
 		return verdict.Verdict{}
 	}
+	if announcement.Object.Maker() != nil && announcement.Object.IsReturned() { // each caller decides whether to wait
+		return verdict.Verdict{}
+	}
 	ending := (trace.Path{From: spawn}).To(func(op *trace.Op) bool { return m.AwaitsCancellation(op, spawn.Thread.Frame) })
-	if group := announcement.Object; ending == nil && !group.IsOwned() && group.Maker() == spawn.Thread && !group.IsReturned() {
+	if group := announcement.Object; ending == nil && !group.IsOwned() && group.Maker() == spawn.Thread {
 		ending = (trace.Path{From: spawn}).To(group.Frame.Returns)
 	}
 	if stops := m.Stops(model.ThreadOwner(t)); ending == nil && len(stops) > 0 {
@@ -56,8 +59,8 @@ func unheard(m *model.Model, spawn *trace.Op) verdict.Verdict {
 }
 
 // closesLast reports whether op closes a signal when its goroutine has nothing more to do.
-func closesLast(op *trace.Op) bool {
-	if op.Kind != trace.Close || !code.IsSignal(op.Object.Type()) || op.IsForeign() {
+func closesLast(m *model.Model, op *trace.Op) bool {
+	if op.Kind != trace.Close || !code.IsSignal(op.Object.Type()) || m.IsLibrarys(op) {
 		return false
 	}
 	return op.DeferredIn(op.Thread.Frame) || op.Frame == op.Thread.Frame && !(trace.Path{From: op}).Meets((*trace.Op).Waits)
