@@ -201,7 +201,6 @@ func (m *Model) settle(w *Work, life *lifetimes) Leak {
 	return leak
 }
 
-
 // isStoppedOnlyByItsRun reports whether a handle, or what its function returns it in, cleans up only at the end of its run.
 // A caller who fails before that has nothing to call.
 func (m *Model) isStoppedOnlyByItsRun(h Handle) bool {

@@ -38,7 +38,7 @@ func (m *Model) exported(fn *ssa.Function, h handed) *known.Start {
 	start := &known.Start{Result: known.NoHandle, Origin: m.originOf(h.work)}
 	for _, b := range h.work.bounds {
 		switch isOwn := fn.Signature.Recv() != nil && b.object.Root() == h.work.frame.Receiver(); {
-		case b.object.Field == nil && b.stops == nil:
+		case b.object.Field == nil && b.stops == nil && code.IsSignal(b.object.Type()):
 			start.Bound = true
 		case !isOwn || len(h.results) > 0:
 			return nil

@@ -47,9 +47,10 @@ func (m *Model) pathsFrom(w *Work, releases []ssa.Instruction) (workPaths, bool)
 	var own []*trace.Op
 	for t := range slice.Family() {
 		for _, mark := range Filter(t.Ops, isMark) {
-			if link := mark.In(slice); !isWithin(link, w.Site) || !isStop(w, mark.Instr) || t.Role == trace.Timer {
+			isScheduled := t.Role == trace.Timer || mark.Summary().Effect == known.Later
+			if link := mark.In(slice); !isWithin(link, w.Site) || !isStop(w, mark.Instr) || isScheduled {
 				own = append(own, link)
-				p.isTended = p.isTended || t.Role == trace.Timer || t.Role == trace.Goroutine && !(trace.Path{Thread: t, Avoid: isMark}).Ends()
+				p.isTended = p.isTended || isScheduled || t.Role == trace.Goroutine && !(trace.Path{Thread: t, Avoid: isMark}).Ends()
 				p.isArranged = p.isArranged || isWithin(link, w.Site) || (!isStop(w, mark.Instr) || link != mark) && p.start.AlwaysAfter(link.Is)
 			}
 		}

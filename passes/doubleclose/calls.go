@@ -41,7 +41,7 @@ func acrossCalls(m *model.Model, r *repeat) verdict.Verdict {
 		return m.Spare(leftToCallers, nil)
 	case !isOneMethod && !callsTwice && (inBackground(first) || inBackground(second)):
 		return ownClose(m, r)
-	case r.Overlap && r.Raced:
+	case r.Overlap && (r.Raced || isOneMethod && r.Check != nil):
 		v := r.finding(m, guardFails, "two concurrent calls of "+method+" can both pass the check", m.Step(r.Check, "the check is made here"))
 		if !isSynchronised(m, r) {
 			return m.Demote(v, model.Evidence{Reason: needsOverlap, At: second.In(entry)})
