@@ -32,7 +32,10 @@ func (m *Model) Feasible(branch *trace.Op, others ...*trace.Op) (bool, Evidence)
 		return false, Evidence{readsOtherSide, branch}
 	}
 	for _, other := range others {
-		if other.Thread != branch.Thread && m.readsChangesOf(branch, other.Thread) {
+		// A thread that marks the messages to be answered keeps track of them too.
+		isMarked := func(cond *trace.Op) bool { return m.readsMarkOf(cond, branch.Thread) }
+		if other.Thread != branch.Thread &&
+			(m.readsChangesOf(branch, other.Thread) || branch.DependsOn(trace.State) && slices.ContainsFunc(other.Conditions(), isMarked)) {
 			return false, Evidence{readsOtherSide, branch}
 		}
 		if premise := m.sharedPremise(branch, other); premise != nil {
@@ -52,6 +55,12 @@ func (m *Model) IsFeasible(branch *trace.Op, others ...*trace.Op) bool {
 func (m *Model) readsChangesOf(branch *trace.Op, t *trace.Thread) bool {
 	return slices.ContainsFunc(branch.Cond.Reads(), func(read *trace.Object) bool { return m.Changes(t, read) }) ||
 		slices.ContainsFunc(branch.Cond.Asks(), func(asked *trace.Object) bool { return tells(t, asked, branch) })
+}
+
+// readsMarkOf reports whether cond tests a field of a message, which another thread t writes.
+func (m *Model) readsMarkOf(cond *trace.Op, t *trace.Thread) bool {
+	return cond.DependsOn(trace.Message) && t != cond.Thread &&
+		slices.ContainsFunc(cond.Cond.Inputs(), func(input *trace.Object) bool { return input.Field != nil && m.Changes(t, input) })
 }
 
 // followsChange reports whether a branch's own run may have changed what it tests. What an earlier run has done can be anything.

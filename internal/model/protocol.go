@@ -313,9 +313,7 @@ func (p *protocol) isOpaque(cond *trace.Op) bool {
 	if cond.Thread == other {
 		other = p.second.Thread
 	}
-	isMarkedByOther := cond.DependsOn(trace.Message) && other != cond.Thread &&
-		slices.ContainsFunc(cond.Cond.Inputs(), func(input *trace.Object) bool { return input.Field != nil && p.m.Changes(other, input) })
-	return isMarkedByOther || slices.ContainsFunc(cond.Cond.Asks(), func(asked *trace.Object) bool { return tells(other, asked, cond) })
+	return p.m.readsMarkOf(cond, other) || slices.ContainsFunc(cond.Cond.Asks(), func(asked *trace.Object) bool { return tells(other, asked, cond) })
 }
 
 // isWritten reports whether one of the two operations' own entries can change a variable, or both depend on it.

@@ -34,7 +34,10 @@ func handedOut(m *model.Model, send *trace.Op) verdict.Verdict {
 	isDrained := slices.ContainsFunc(m.On(ch, trace.Recv), func(recv *trace.Op) bool {
 		return recv.Thread.Role == trace.Goroutine || m.IsStop(recv.Thread.Frame.Func)
 	})
-	if isDrained || !sends.Exceeds(capacity) || capacity.IsVast() {
+	mayFit := capacity.IsVast() || !capacity.IsZero() && slices.ContainsFunc(send.Thread.Ops, func(op *trace.Op) bool {
+		return op.DependsOn(trace.Counter) && len(send.Loops()) > 0 && send.Loops()[0].Has(op) && !op.ControlsLoop()
+	})
+	if isDrained || !sends.Exceeds(capacity) || mayFit {
 		return verdict.Verdict{}
 	}
 	v := verdict.Verdict{Steps: []verdict.Step{m.Made(ch, m.Name(send)+" is made "+describeBuffer(capacity)), m.Started(send.Thread)}}
