@@ -63,8 +63,8 @@ func (m *Model) describe(e Evidence) string {
 
 // For an object that callers share, the ways to reach one instruction are much alike, and only the shortest are judged.
 const (
-	maxCopiesPerFunc = 3
-	maxCopiesPerRole = 5
+	maxCopiesPerEntry = 2
+	maxCopiesPerRole  = 6
 )
 
 // worthJudging returns ops, less the longer ways to reach an instruction that acts on a shared object.
@@ -78,8 +78,8 @@ func worthJudging(ops []*trace.Op) []*trace.Op {
 	slices.SortStableFunc(shared, func(a, b *trace.Op) int { return cmp.Or(a.Depth()-b.Depth(), len(a.Thread.Ops)-len(b.Thread.Ops)) })
 	copies := map[way]int{}
 	isSurplus := Among(Filter(shared, func(op *trace.Op) bool {
-		own := way{op.Pos(), op.Thread.Role, useOf(op).by}
-		if copies[own]++; copies[own] > maxCopiesPerFunc {
+		own := way{op.Pos(), op.Thread.Role, op.Thread.Root().Frame.Func}
+		if copies[own]++; copies[own] > maxCopiesPerEntry {
 			return true
 		}
 		own.by = nil

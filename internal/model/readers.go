@@ -144,7 +144,7 @@ func (m *Model) leavesEarly(branch *trace.Op, s *Stranding, isRead trace.Match, 
 	case !owns && branch.Thread.Role != trace.Goroutine:
 		// It may be called again, so only a signal that stays fired keeps it away.
 		return isOtherCase && branch.Kind == trace.Recv &&
-			(m.IsOwnSignal(branch.Object) || m.meansToLeaveOn(send, branch) || isPromise(send) || m.IsSignal(branch.Object) && servesUntil(branch))
+			(m.IsOwnSignal(branch.Object) || m.meansToLeaveOn(send, branch) || isPromise(send) || m.AwaitsCancellation(branch, branch.Thread.Frame))
 	case branch == spawn:
 		return true
 	case isRead(branch):
@@ -164,15 +164,6 @@ func (m *Model) leavesEarly(branch *trace.Op, s *Stranding, isRead trace.Match, 
 // isPromise reports whether send is the one answer of a goroutine, which a caller who gives up on it has no reason to ask for again.
 func isPromise(send *trace.Op) bool {
 	return send.Thread.Role == trace.Goroutine && send.Select == nil && !send.Repeats() && !send.Thread.Spawn.Repeats()
-}
-
-// servesUntil reports whether a case ends the endless loop that is the whole work of a method, so that this is no mere request.
-func servesUntil(gaveUp *trace.Op) bool {
-	loops, run := gaveUp.Select.Loops(), gaveUp.Thread.Frame
-	return len(loops) > 0 && Trips(loops[0]).Unbounded && run.Func.Signature.Results().Len() <= 1 &&
-		All(gaveUp.OtherCases(), func(c *trace.Op) bool {
-			return c.Kind != trace.Recv || c.Object.Root() != run.Receiver() || c.Repeats() || c.Received() == nil
-		})
 }
 
 // meansToLeaveOn reports whether the sender is in a loop that leaves on a context, and a caller who reads gives up on one too.
