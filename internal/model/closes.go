@@ -209,7 +209,8 @@ func (m *Model) showsAllGuards(op *trace.Op) bool {
 // calls; or one side runs in the background, beyond their control; or the type's own check or lock shows that it allows them.
 func (m *Model) IsInevitable(send *trace.Op, c Clash) bool {
 	closing := c.Close
-	if len(c.Calls) > 1 && closing.Thread.Root() == send.Thread.Root() && !m.isMeantToRepeat(send, c) {
+	takesTwoRuns := closing.Thread.Root() == send.Thread.Root() || closing.Deferred() && closing.Thread.Has(send.IsCopy)
+	if len(c.Calls) > 1 && takesTwoRuns && !m.isMeantToRepeat(send, c) {
 		return false
 	}
 	stopsItself := closing.Thread.Role == trace.Goroutine && closing.Thread != send.Thread && len(c.Calls) <= 2 && c.Calls[0] != c.Calls[len(c.Calls)-1] &&

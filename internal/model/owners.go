@@ -79,8 +79,9 @@ func (m *Model) Stops(owner *types.Named) []*trace.Thread {
 // isGivenAThing reports whether a method is told what to act on, and not just how or why: it then stops that, not its receiver.
 func isGivenAThing(method *ssa.Function) bool {
 	return slices.ContainsFunc(method.Params[1:], func(param *ssa.Parameter) bool {
-		t := param.Type()
-		return !code.IsSignal(t) && !code.IsBool(t) && !known.IsError(t) && !known.Is(t, "time", "Duration") && !code.IsFunc(t)
+		t := types.Unalias(param.Type())
+		_, isKey := t.(*types.Basic)
+		return isKey && !code.IsBool(t) || code.Pointee(t) != nil
 	})
 }
 
