@@ -181,8 +181,9 @@ func (m *Model) ExitAt(op *trace.Op) (Exit, bool) {
 // Exits returns the ways in which a thread ends, and whether it can also end by itself. One that has neither never ends.
 func (m *Model) Exits(t *trace.Thread) (exits []Exit, endsByItself bool) {
 	isExit := func(op *trace.Op) bool {
-		_, ok := m.ExitAt(op)
-		return ok
+		exit, ok := m.ExitAt(op)
+		// What it drains after it has closed it needs nobody else.
+		return ok && (exit.Signal == nil || !op.AlwaysAfter(trace.Does(trace.Close, exit.Signal)))
 	}
 	unsignalled := trace.Path{Thread: t, Avoid: isExit}
 	// That it may never get to its loop, for some unrelated reason, does not help once it has.
