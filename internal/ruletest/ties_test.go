@@ -14,10 +14,12 @@ var ties = map[string][]string{
 	"a method that gives no signal on which a loop leaves is its owner's stop if it is named so": {
 		"donespin/watcher_closed_elsewhere", "doubleclose/cleared_and_not_tested", "stuckwait/close_cannot_end_loop",
 		"unreachablestop/cancel_never_called", "unreachablestop/embedded_stop_hidden",
-		"unreachablestop/one_of_two_servers",
+		"unreachablestop/ends_on_error_too", "unreachablestop/one_of_two_servers",
+		"unreachablestop/release_of_everything", "unreachablestop/stop_is_told_how",
 	},
 	"a function that waits once, or for a field, is its owner's whole run if it is named as a start": {
-		"unguardedsend/manager_errors", "unjoined/one_arm_skips_join", "unreachablestop/stopped_only_by_its_run",
+		"unguardedsend/feeder_outlives_loop", "unguardedsend/manager_errors", "unjoined/one_arm_skips_join",
+		"unreachablestop/ok_failed_constructor_of_a_run", "unreachablestop/stopped_only_by_its_run",
 	},
 	"a guard that returns no error, or starts no goroutine, is against a second start if its method is named so": {
 		"startedflag/embedded_flag", "startedflag/one_path", "startedflag/sibling",
@@ -30,6 +32,9 @@ var ties = map[string][]string{
 		"donespin/ok_closed_after_run", "donespin/ok_pool_is_stopped_first",
 		"unguardedsend/ok_released_by_a_caught_panic", "unguardedsend/wrapped_stream",
 		"unreachablestop/run_is_not_waited_for",
+	},
+	"a handle's answer says that it is stopped already if the method is named so": {
+		"unreachablestop/ok_skipped_unless_stopped",
 	},
 	"a type is there for tests if it is named as a mock": {"unreachablestop/leak_in_a_stand_in"},
 }
