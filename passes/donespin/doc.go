@@ -35,15 +35,19 @@
 // Also reported:
 //   - a Done arm that only logs, continues, or returns from an inner function
 //   - a loop that takes the zero values of a closed channel for messages
-//   - a call that passes a channel which gets closed to such a loop in another package
+//   - a call that passes a channel which gets closed to such a loop in another
+//     package
 //
-// With -strict, also: a loop that would spin on a channel whose close is out of
-// sight, because it is an exported field or comes from a call that takes a context;
-// and a loop that spins on purpose until its ticker's next tick.
+// Only with -strict:
+//   - a loop that would spin if code out of sight closed its channel: an exported
+//     field, or the result of a call that takes a context. It is a default finding if
+//     the loop tests ok, or an outer loop opens the channel again.
+//   - a loop that spins only until its ticker's next tick
 //
 // The rule stays silent if the loop is bounded, if it waits for something else or
-// leaves on the next round, if the channel is replaced or set to nil, or if its
-// closer also fires a signal on which another arm leaves.
+// leaves on the next round, if the channel is replaced or set to nil, if another
+// arm that leaves is ready by then too, or if a caller's channel may carry ticks
+// and never be closed.
 //
 // No fix of this rule is safe. Each assumes one of two things:
 //   - that the loop has nothing left to do: the fix returns, or breaks out with a

@@ -33,19 +33,23 @@
 // Also reported:
 //   - two closes on one path, deferred or in a callee
 //   - a close in each of several goroutines, or in both a worker and its stop method
+//   - a close in a handler or a callback that runs again and again
 //   - a method that sets a flag without testing it, or tests one without setting it
-//   - a stop function that has a Once for its other work, and closes outside it
+//   - a stop function that closes outside its Once, or two closes under different
+//     Onces
 //   - a loop that closes the channels of a map, and leaves them for another closer
 //   - a check that two concurrent callers can both pass, such as an atomic load
 //   - a start that can run again, when the channel is made only once
 //   - an unguarded close in the Stop of a Kubernetes watch, which may be called twice
 //
-// With -strict, also: any exported method that closes a field each time that it is
-// called, and a check with no lock where nothing shows that calls are concurrent.
+// Only with -strict:
+//   - any other exported method that closes a field again if it is called twice
+//   - a check with no lock, where nothing shows that calls are concurrent
 //
 // The rule stays silent if the closes share a Once, a CompareAndSwap or a flag
-// under a lock, if the channel is replaced or taken out of its owner in between,
-// or if the panic is recovered.
+// under a lock, if the channel is replaced or taken out of its owner in between, or
+// if the panic is recovered. Nor does it report a second Start of a runnable, or
+// calls of two different methods that nothing in sight makes or invites.
 //
 // These fixes are safe, since they skip only a close that would panic:
 //   - a Once around the closes, unless each is followed by work, which could then be

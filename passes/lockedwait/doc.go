@@ -49,14 +49,16 @@
 // Also reported:
 //   - a receive or range, when every sender and closer needs the mutex first
 //   - a send, when every reader needs the mutex before its next receive
-//   - any of these in a callee or a defer, or with a read lock that a writer needs
+//   - any of these in a callee or a defer, with a read lock that a writer needs, or
+//     in a select whose only other way out is a context
+//   - a wait for a goroutine that in turn waits for one which needs the mutex
 //
-// With -strict, also: waits in tests, which often hold a lock on purpose.
+// The -strict flag adds nothing to this rule.
 //
 // The rule stays silent if both sides only read-lock, if the mutexes may belong to
-// different values, if the wait has a timeout or a default, if the buffer is sure
-// to have room or holds over 10,000 values, or if a flag or a count may show that
-// the other side no longer needs the lock.
+// different values, if the wait has a timer or a default, if the buffer is sure to
+// have room or holds over 10,000 values, or if a flag or a count may show that the
+// other side no longer needs the lock.
 //
 // No fix of this rule is safe. Each moves the wait out of the critical section that
 // it begins or ends, and assumes that no other holder of the lock must be kept out

@@ -34,15 +34,18 @@
 // Also reported:
 //   - a goroutine's only result, dropped in the same way
 //   - a value queued in a buffer, and so accepted, after its owner has stopped
-//   - a semaphore acquired after its owner has stopped, so that the work goes ahead
+//   - a semaphore acquired after its owner has stopped, or in spite of a test of the
+//     signal before the select, so that the work goes ahead
 //
-// With -strict, also: a semaphore acquired after the caller's context has ended;
-// and a value queued by a function that returns nothing, or then waits for a reply.
+// Only with -strict:
+//   - any other semaphore acquired after the caller's context has ended
+//   - a value queued by a function that returns nothing, or then waits for a reply
+//   - any finding in test code
 //
-// The rule stays silent if the reader leaves on the same signal, if the send is
-// one of a stream, if the value is stored, returned or sent again, or if the
-// signal or a flag of its closer is tested after the send. For a queue, a test
-// before the select is enough.
+// The rule stays silent if the reader looks at the same signal or is out of sight,
+// if the send is one of a stream, if the value is stored, returned or sent again,
+// or if the signal or a flag of its closer is tested after the send. For a queue, a
+// test before the select is enough.
 //
 // These fixes are safe, since they make a choice that the select could always have
 // made:

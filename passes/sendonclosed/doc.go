@@ -40,15 +40,17 @@
 //   - a send that follows the close on one path through one goroutine
 //   - a deferred close that runs while a sender is still at work
 //   - a stop method that closes the channel on which its own worker sends
-//   - a send to a copy of a list of subscribers, which can leave and be closed meanwhile
+//   - a send to a copy of a list of subscribers, which can leave and be closed
+//     meanwhile
 //   - a check of a closed flag, when no lock is held from the check to the send
+//   - a send under the closer's lock, with no check at all
 //
-// With -strict, also: a send that panics only if a caller makes it during or after
-// a stop.
+// Only with -strict: a send that panics if a caller makes it during or after the
+// close, where no check or lock shows that the type allows such calls.
 //
 // The rule stays silent if the closer first joins the senders or receives all of
-// their values, if a lock orders the check and the send with the close, or if the
-// sender recovers.
+// their values, if a lock orders the check and the send with the close, if the two
+// may be on different channels, or if the sender recovers.
 //
 // A fix moves the close behind the Wait for its senders, or removes a close that no
 // reader can notice. Both are safe if the channel has room for every value and only

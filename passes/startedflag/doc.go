@@ -49,11 +49,12 @@
 //   - a flag that one path starts the work without setting
 //   - a start that refuses a second call, but sets its flag only after the work
 //
-// The -strict flag adds nothing to this rule.
+// Only with -strict: any finding in test code.
 //
 // The rule stays silent for options and test hooks, for a flag that code out of
 // sight may write, and for one that says that the work is ready, not that it has
-// begun.
+// begun. A flag that is set late or on some paths only is not reported if another
+// flag, a Once or a lock does its job.
 //
 // No fix of this rule is safe, since each turns away calls that get through today:
 //   - Setting the flag, or turning an atomic load into a CompareAndSwap, assumes

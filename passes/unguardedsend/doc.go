@@ -38,21 +38,29 @@
 //
 // Also reported:
 //   - a buffer with fewer slots than there are sends
+//   - a reply to a requester that can give up
 //   - a reader loop that ends on an error and tells nobody
 //   - a reader that waits for the senders before it reads
+//   - an unbuffered send to a loop that its owner can stop, or that other senders
+//     expect to be gone
 //   - a send in a select whose other arm does not fire when the reader leaves
 //   - a loop that abandons a channel which another package's goroutine feeds
+//   - a stream that is handed out, whose goroutine heeds a context or a stop channel,
+//     but not while it sends
 //   - a Kubernetes watch, or a wrapper of another stream, whose Stop cannot release
 //     its goroutine from a send
 //
-// With -strict, also: a send that blocks only if a caller makes it after a stop,
-// or only once a roomy buffer has filled; any other type whose stop method cannot
-// release the goroutine that feeds its consumers; a leak that happens only as the
-// process ends, or on the context of a cobra command; and most leaks in tests. By
-// default, a test is reported only if it can abandon a sure send and still pass.
+// Only with -strict:
+//   - any other send that blocks only if a caller makes it after the reader has left,
+//     or only once a roomy buffer has filled
+//   - any other type whose stop method cannot release the goroutine that feeds its
+//     consumers
+//   - a goroutine that is left behind in test code, once in a process, or as the
+//     process ends
 //
-// The rule stays silent if a slot or a reader is there for every send, if the
-// reader drains the channel as it leaves, or if code out of sight may receive.
+// The rule stays silent if a slot or a reader is there for every send, if the size
+// of the buffer is not known, if the reader drains the channel as it leaves, or,
+// apart from the streams above, if code out of sight may receive.
 //
 // A buffer is safe if each send is the last thing that its goroutine does, apart
 // from closing the channel or counting down a group that only the reader or the

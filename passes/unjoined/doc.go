@@ -28,22 +28,24 @@
 //		wg.Wait()
 //	}
 //
-// Cleanup is a call that can fail, or whose name says that it flushes, saves or
-// releases something. Also reported:
+// Cleanup is a call that can fail, a call of a function value, or one whose name
+// says that it flushes, saves or releases something. Also reported:
 //   - a stop method that signals such a goroutine and does not wait for it
 //   - a function that returns with ListenAndServe, while Shutdown is still running
 //   - a teardown of something that the goroutine may still be writing to
-//   - a goroutine that announces its end, when its starter returns on cancellation
-//     and nothing waits for the announcement
+//   - a goroutine that announces its end, with a Done or a close that nothing waits
+//     for
 //
-// With -strict, also: a goroutine that is left at work with no cleanup to do, an
-// announcement that a stop method ignores, a goroutine that stops a part of its
-// owner with nobody waiting for it, and a stop that only asks, because its type
-// hands out a Done or Closed channel.
+// Only with -strict:
+//   - a goroutine that has no cleanup to do, but may be in the middle of a task
+//   - a close that a stop method ignores, if the goroutine calls nothing
+//   - a goroutine that stops a part of its owner, with nobody waiting for it
+//   - a stop that only asks, because its type hands out a Done or Closed channel
+//   - any finding in code that supports tests
 //
-// The rule stays silent in tests, for a function that starts the work and returns
-// at once, and if the goroutine's end is awaited, even with a deadline or by a
-// separate Wait method.
+// The rule stays silent in test files, for a goroutine with nothing to finish, for
+// a function that only starts the work, and if the goroutine's end is awaited, even
+// with a deadline or by a separate Wait method.
 //
 // No fix of this rule is safe. A join assumes that the goroutine ends while it is
 // waited for, and needs no lock that a caller holds. For a stop method the fix adds

@@ -45,20 +45,31 @@
 // gRPC connections and others), or by the START of a lifecyclelint:pair directive.
 // Also reported:
 //   - a handle that is never stopped, or not on one path or one way round a loop
-//   - a handle in a field or its map that nothing stops, or one that is overwritten
+//   - a handle in a field or a map that nothing stops, or that is overwritten or
+//     removed
 //   - a stop channel that nothing closes, or a context that nothing cancels
-//   - a goroutine with no way to stop, which each request starts, or whose owner has a Stop
+//   - a goroutine with no way to stop
+//   - work that is started again and again, on a signal that outlasts each start
+//   - a stop that comes only after a call which waits for the work to end
 //   - a deferred stop in a function that does not return when it is cancelled
 //
-// With -strict, also: work that starts once in a process, as in main, init, a
-// package under cmd, or an exported constructor that only a Start or Setup function
-// calls; any other goroutine with no way to stop;
-// and an early return that drops what only its own Run stops.
+// A leak is a default finding if a loop, a handler, a Reconcile or a callback
+// repeats it. It is one too if nothing uses the work any more, or if another path
+// or its owner's stop shows that it is meant to be stopped, unless it is known to
+// happen once.
+//
+// Only with -strict:
+//   - a leak that happens once in a process, as in main, init or a package under cmd
+//   - work that is still in use, and that nothing in sight repeats. A caller that
+//     does repeat it gets a default finding, also in another package.
+//   - an early return that drops what only its own Run stops
+//   - a leak in test code
 //
 // The rule stays silent once a handle is returned, sent, or given to code that may
-// stop it, and once its results have run out or its Done channel has fired. It
-// leaves a cancel function that one path skips to go vet's lostcancel. It does not
-// ask for timers and tickers to be stopped, since Go collects them.
+// stop it, if its stop is scheduled on a context or a timer, and once its results
+// have run out or its Done channel has fired. It leaves a cancel function that one
+// path skips to go vet's lostcancel. It does not ask for timers and tickers to be
+// stopped, since Go collects them.
 //
 // One fix is safe: stopping a handle where its function fails, with a defer or
 // before each return. That takes a handle that nothing else has used, a stop that
