@@ -37,7 +37,8 @@ var rules = []rule.Rule{
 
 // Config chooses what is reported. The zero value gives the default findings of every rule.
 type Config struct {
-	// Strict adds the findings that depend on how unseen callers use an exported API.
+	// Strict adds findings that depend on something which is not in sight, such as how callers use an API or whether
+	// a leak repeats, and leaks in tests; each says in its last step what it depends on.
 	Strict bool
 	// Rules names the analyzers to run; nil means all of them.
 	// The check for malformed directives is one of them, named "directive".

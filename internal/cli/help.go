@@ -50,11 +50,15 @@ func help(w io.Writer, rules []*analysis.Analyzer, topics []string) error {
 	return err
 }
 
+// flagWidth is the width of the column of flags in the usage.
+const flagWidth = 21
+
 func flagList(flags *flag.FlagSet) string {
 	var list strings.Builder
 	flags.VisitAll(func(f *flag.Flag) {
 		operand, usage := flag.UnquoteUsage(f)
-		fmt.Fprintf(&list, "  %-21s %s\n", "-"+f.Name+" "+strings.ToUpper(operand), usage)
+		usage = strings.ReplaceAll(usage, "\n", "\n"+strings.Repeat(" ", flagWidth+3))
+		fmt.Fprintf(&list, "  %-*s %s\n", flagWidth, "-"+f.Name+" "+strings.ToUpper(operand), usage)
 	})
 	return list.String()
 }

@@ -57,7 +57,9 @@ func (o *options) flags() *flag.FlagSet {
 // addRuleSettings defines the flags that work under go vet too.
 func addRuleSettings(flags *flag.FlagSet, config *passes.Config) {
 	flags.BoolVar(&config.Strict, "strict", false,
-		"also report findings that depend on how unseen callers use an exported API")
+		"add findings that depend on something which is not in sight, such as\n"+
+			"how callers use an API or whether a leak repeats, and leaks in tests;\n"+
+			"each says in its last step what it depends on")
 	flags.BoolVar(&config.UnsafeFixes, "unsafe-fixes", false,
 		"with -fix or -json, include the fixes that rest on an assumption")
 }
