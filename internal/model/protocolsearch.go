@@ -63,11 +63,13 @@ type visit struct {
 func (p *protocol) search(overlap bool) (w *Witness, isOver bool) {
 	visits := []visit{{state: p.initial(), from: -1}}
 	seen := map[state]bool{visits[0].state: true}
+	var moves []visit
 	for i := 0; i < len(visits); i++ {
 		if i == maxStates {
 			return nil, false
 		}
-		for _, next := range p.moves(visits[i].state, overlap) {
+		moves = p.moves(moves[:0], visits[i].state, overlap)
+		for _, next := range moves {
 			if next.from = i; next.op == p.second && visits[i].happened && (!p.apart || next.calledAgain) && p.channelOf(p.second, visits[i].state) == followed {
 				return p.witness(append(visits, next), overlap), true
 			}
@@ -79,11 +81,11 @@ func (p *protocol) search(overlap bool) (w *Witness, isOver bool) {
 	return nil, true
 }
 
-func (p *protocol) moves(s state, overlap bool) []visit {
+// moves appends the ways to go on from s.
+func (p *protocol) moves(moves []visit, s state, overlap bool) []visit {
 	if s.running.thread == nil {
-		return p.starts(s, overlap)
+		return p.starts(moves, s, overlap)
 	}
-	var moves []visit
 	mayWait := false
 	for _, e := range p.edgesFrom(s.running) {
 		op, next := e.to.Op(), s
@@ -92,7 +94,7 @@ func (p *protocol) moves(s state, overlap bool) []visit {
 			next.running = process{}
 			moves = append(moves, visit{state: next})
 		} else if !(e.renews && s.running.bound) {
-			moves = append(moves, p.execute(op, next)...)
+			moves = p.execute(moves, op, next)
 		}
 	}
 	if s.running.at.Op() == nil && s.running.thread.Role == trace.Entry {
@@ -118,9 +120,8 @@ func (p *protocol) leadsToSecond(step *trace.Op) bool {
 	return step != nil && p.beforeSecond(step)
 }
 
-// starts returns the ways to go on when no thread runs: with the parked one, with one that is pending, or with a new call.
-func (p *protocol) starts(s state, overlap bool) []visit {
-	var moves []visit
+// starts appends the ways to go on when no thread runs: with the parked one, with one that is pending, or with a new call.
+func (p *protocol) starts(moves []visit, s state, overlap bool) []visit {
 	if s.parked.thread != nil {
 		next := s
 		next.running, next.parked = s.parked, process{}

@@ -81,8 +81,8 @@ func valueOf(v ssa.Value) value {
 	return unknown
 }
 
-// execute returns the moves in which the running process does op: none if it cannot.
-func (p *protocol) execute(op *trace.Op, s state) []visit {
+// execute appends the moves in which the running process does op: none if it cannot.
+func (p *protocol) execute(moves []visit, op *trace.Op, s state) []visit {
 	variable := p.steps[op]
 	possible := true
 	switch {
@@ -101,7 +101,7 @@ func (p *protocol) execute(op *trace.Op, s state) []visit {
 	case op.Kind == trace.Recv:
 		possible = p.isFired(op, variable, s) || p.m.ReleasedUnseen(op.Object) || !p.m.IsSignal(op.Object)
 	case op.Kind == trace.Once:
-		return p.enterOnce(op, s)
+		return p.enterOnce(moves, op, s)
 	case op.Kind == trace.Lock:
 		possible = lock(&s.values[variable], IsReadLock(op))
 		s.running.locks |= 1 << variable
@@ -121,9 +121,9 @@ func (p *protocol) execute(op *trace.Op, s state) []visit {
 		p.spawn(op.Child, &s)
 	}
 	if !possible {
-		return nil
+		return moves
 	}
-	return []visit{{state: s, op: op}}
+	return append(moves, visit{state: s, op: op})
 }
 
 // mayPassUnknown reports whether a condition that cannot be evaluated has nothing to notice yet.
@@ -191,13 +191,12 @@ func lock(mutex *value, isRead bool) bool {
 }
 
 // enterOnce runs the function of a Once, or passes over it if that has been done.
-func (p *protocol) enterOnce(op *trace.Op, s state) []visit {
+func (p *protocol) enterOnce(moves []visit, op *trace.Op, s state) []visit {
 	once := &s.values[p.steps[op]]
 	if *once == 0 {
 		*once = exclusive
-		return []visit{{state: s, op: op}}
+		return append(moves, visit{state: s, op: op})
 	}
-	var moves []visit
 	for _, end := range s.running.at.Next(op.Frame.Callee(op).Returns, nil) {
 		if s.running.at = end; *once != exclusive {
 			moves = append(moves, visit{state: s})

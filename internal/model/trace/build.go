@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"go/token"
 	"slices"
 
@@ -13,27 +14,16 @@ import (
 // maxVariants bounds the copies of one block or call that differ in what is known on arrival.
 const maxVariants = 6
 
-// A node is an operation, or the start of a block, under one set of facts.
-type node struct {
-	thread     *Thread
-	id         int
-	op         *Op
-	frame      *Frame
-	block      *ssa.BasicBlock
-	next, prev []*node
-	// back holds those of prev that are back edges of a loop.
-	back []*node
-}
-
 // A cursor is one way of arriving somewhere.
 type cursor struct {
-	at    *node
+	at    node
 	facts facts
 }
 
 // A builder lays out one entry and the threads that descend from it.
 type builder struct {
 	program *Program
+	*draft
 	plan
 	budget int
 	// abrupt holds the ends of the current thread that are not returns.
@@ -47,11 +37,12 @@ type builder struct {
 
 // A run is the layout of a frame under the facts with which it was entered.
 type run struct {
-	frame  *Frame
-	entry  cursor
-	blocks map[*ssa.BasicBlock][]cursor
-	work   []cursor
-	exits  []cursor
+	frame *Frame
+	entry cursor
+	exits []cursor
+	// arrivals lists the ways into each block, and work those that have yet to be laid out.
+	arrivals [][]cursor
+	work     []cursor
 }
 
 func (b *builder) build(fn *ssa.Function) *Thread {
@@ -68,57 +59,45 @@ func (b *builder) build(fn *ssa.Function) *Thread {
 func (b *builder) start(t *Thread, from *Frame, body func(cursor) []cursor) {
 	b.waiting = append(b.waiting, func() {
 		b.thread, t.program, t.funcs = t, b.program, map[*ssa.Function]bool{}
-		t.start = b.newNode(nil)
+		b.reset()
 		b.abrupt = nil
-		ends := append(body(cursor{at: t.start}), b.abrupt...)
-		if len(ends) == 0 {
-			return
+		if ends := append(body(cursor{at: b.newNode(nil)}), b.abrupt...); len(ends) > 0 {
+			exit := b.newNode(b.newOp(Exit, cmp.Or(t.Frame, from)))
+			for _, c := range ends {
+				b.link(c.at, exit)
+			}
 		}
-		exit := &Op{Kind: Exit, Thread: t, Frame: from}
-		if t.Frame != nil {
-			exit.Frame = t.Frame
-		}
-		t.Ops = append(t.Ops, exit)
-		last := b.newNode(exit)
-		for _, c := range ends {
-			link(c.at, last)
+		if b.budget >= 0 {
+			t.graph = b.finish(len(t.Ops))
 		}
 	})
 }
 
-func (b *builder) newNode(op *Op) *node {
+func (b *builder) newNode(op *Op) node {
 	b.budget--
-	n := &node{thread: b.thread, id: b.thread.size, op: op}
-	b.thread.size++
-	if op != nil {
-		op.nodes = append(op.nodes, n)
-	}
-	return n
+	return b.addNode(op)
 }
 
-func link(from, to *node) {
-	from.next = append(from.next, to)
-	to.prev = append(to.prev, from)
+func (b *builder) newOp(kind Kind, f *Frame) *Op {
+	op := &Op{Kind: kind, Thread: b.thread, Frame: f, number: int32(len(b.thread.Ops))}
+	b.thread.Ops = append(b.thread.Ops, op)
+	return op
 }
 
-// op returns the operation for an instruction, and whether it is new.
+// op returns the current thread's operation for an instruction, and whether it is new.
 func (b *builder) op(f *Frame, instr ssa.Instruction, kind Kind, index int) (op *Op, fresh bool) {
-	key := opKey{instr, kind, index}
-	if op := f.ops[key]; op != nil {
+	if op := f.op(instr, kind, index); op != nil && op.Thread == b.thread {
 		return op, false
 	}
-	if f.ops == nil {
-		f.ops = map[opKey]*Op{}
-	}
-	op = &Op{Kind: kind, Thread: b.thread, Frame: f, Instr: instr, index: index}
-	f.ops[key] = op
-	b.thread.Ops = append(b.thread.Ops, op)
+	op = b.newOp(kind, f)
+	op.Instr, op.index = instr, int32(index)
+	op.sibling, f.ops[instr.Block().Index] = f.ops[instr.Block().Index], op
 	return op, true
 }
 
 func (b *builder) pass(c cursor, op *Op) cursor {
 	n := b.newNode(op)
-	link(c.at, n)
+	b.link(c.at, n)
 	return cursor{n, c.facts}
 }
 
@@ -135,45 +114,45 @@ func (b *builder) emit(c cursor, f *Frame, instr ssa.Instruction, kind Kind, ope
 func (b *builder) enter(f *Frame, c cursor) []cursor {
 	if f.Thread == nil {
 		f.Thread, b.thread.funcs[f.Func] = b.thread, true
-		b.frames = append(b.frames, f)
+		b.frames, f.ops = append(b.frames, f), make([]*Op, len(f.Func.Blocks))
+		b.addFrame(f)
 	}
 	if len(b.runs[f]) >= maxVariants {
 		c.facts = c.facts.forgotten()
 	}
 	for _, r := range b.runs[f] {
 		if slices.Equal(r.entry.facts, c.facts) {
-			link(c.at, r.entry.at)
+			b.link(c.at, r.entry.at)
 			return r.exits
 		}
 	}
-	r := &run{frame: f, entry: b.pass(c, nil), blocks: map[*ssa.BasicBlock][]cursor{}}
+	r := &run{frame: f, entry: b.pass(c, nil), arrivals: make([][]cursor, len(f.Func.Blocks))}
 	b.runs[f] = append(b.runs[f], r)
 	b.arrive(r, nil, f.Func.Blocks[0], r.entry)
-	for len(r.work) > 0 && b.budget >= 0 {
-		next := r.work[0]
-		r.work = r.work[1:]
-		b.layBlock(r, next)
+	for i := 0; i < len(r.work) && b.budget >= 0; i++ {
+		b.layBlock(r, r.work[i])
 	}
-	r.exits = b.merge(r.exits)
+	r.exits, r.arrivals, r.work = b.merge(r.exits), nil, nil
 	return r.exits
 }
 
 // arrive follows the edge from one block to another.
 func (b *builder) arrive(r *run, from, to *ssa.BasicBlock, c cursor) {
 	c.facts = r.frame.across(c.facts, from, to)
-	if len(r.blocks[to]) >= maxVariants {
+	arrivals := r.arrivals[to.Index]
+	if len(arrivals) >= maxVariants {
 		c.facts = c.facts.forgotten()
 	}
-	i := slices.IndexFunc(r.blocks[to], func(other cursor) bool { return slices.Equal(other.facts, c.facts) })
+	i := slices.IndexFunc(arrivals, func(other cursor) bool { return slices.Equal(other.facts, c.facts) })
 	if i < 0 {
 		start := cursor{b.newNode(nil), c.facts}
-		start.at.frame, start.at.block = r.frame, to
-		i, r.blocks[to], r.work = len(r.blocks[to]), append(r.blocks[to], start), append(r.work, start)
+		b.blockAt[start.at] = r.frame.blockID(to)
+		i, arrivals, r.work = len(arrivals), append(arrivals, start), append(r.work, start)
+		r.arrivals[to.Index] = arrivals
 	}
-	start := r.blocks[to][i].at
-	link(c.at, start)
+	b.link(c.at, arrivals[i].at)
 	if from != nil && to.Dominates(from) {
-		start.back = append(start.back, c.at)
+		b.markBackEdge(c.at, arrivals[i].at)
 	}
 }
 
@@ -189,7 +168,7 @@ func (b *builder) merge(cursors []cursor) []cursor {
 			c.facts = c.facts.forgotten()
 		}
 		if i := slices.IndexFunc(merged, same); i >= 0 {
-			link(c.at, merged[i].at)
+			b.link(c.at, merged[i].at)
 		} else {
 			merged = append(merged, b.pass(c, nil))
 		}
@@ -199,7 +178,7 @@ func (b *builder) merge(cursors []cursor) []cursor {
 
 func (b *builder) layBlock(r *run, start cursor) {
 	cursors := []cursor{start}
-	for _, instr := range start.at.block.Instrs {
+	for _, instr := range r.frame.Func.Blocks[b.blockAt[start.at]-r.frame.firstBlock].Instrs {
 		if _, isDeferred := instr.(*ssa.Defer); b.marks[instr] && !isDeferred {
 			for i, c := range cursors {
 				cursors[i] = b.emit(c, r.frame, instr, Mark, nil)
@@ -207,6 +186,10 @@ func (b *builder) layBlock(r *run, start cursor) {
 		}
 		switch instr.(type) {
 		case *ssa.Select, *ssa.Call, *ssa.RunDefers, *ssa.If, *ssa.Jump, *ssa.Return, *ssa.Panic:
+			if len(cursors) == 1 { // the common case needs no new list
+				cursors = b.merge(b.fork(r, instr, cursors[0]))
+				break
+			}
 			var next []cursor
 			for _, c := range cursors {
 				next = append(next, b.fork(r, instr, c)...)
@@ -230,17 +213,17 @@ func (b *builder) step(f *Frame, instr ssa.Instruction, c cursor) cursor {
 		return b.emit(c, f, instr, Make, instr)
 	case *ssa.Send:
 		c = b.emit(c, f, instr, Send, instr.Chan)
-		c.at.op.Value = instr.X
+		b.opAt[c.at].Value = instr.X
 	case *ssa.Store:
 		c.facts = f.stored(c.facts, instr.Addr, instr.Val)
 		if isStateWrite(instr) || f.rewrites(instr) {
 			c = b.emit(c, f, instr, Store, instr.Addr)
-			c.at.op.Value = instr.Val
+			b.opAt[c.at].Value = instr.Val
 		}
 	case *ssa.MapUpdate:
 		if m := f.Resolve(instr.Map); m.IsVariable() || len(m.Origins()) > 0 {
 			c = b.emit(c, f, instr, Put, instr.Map)
-			c.at.op.Value = instr.Value
+			b.opAt[c.at].Value = instr.Value
 		}
 	case *ssa.Lookup, *ssa.Next:
 		if from := code.TakenFrom(code.ValueOf(instr)); f.Resolve(from).Field != nil && len(f.Resolve(from).Writes().Entries) > 0 {

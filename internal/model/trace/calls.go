@@ -36,9 +36,9 @@ func (b *builder) call(c cursor, f *Frame, site ssa.CallInstruction) []cursor {
 	if kind, ok := effectKinds[summary.Effect]; ok && len(code.Args(call)) > 0 {
 		c = b.emit(c, f, site, kind, code.Args(call)[0])
 		if kind == Store {
-			c.at.op.Value = code.AtomicValue(call)
+			b.opAt[c.at].Value = code.AtomicValue(call)
 		} else if kind == Put {
-			c.at.op.Value = call.Args[len(call.Args)-1]
+			b.opAt[c.at].Value = call.Args[len(call.Args)-1]
 		}
 		return []cursor{c}
 	}
@@ -92,8 +92,8 @@ func (b *builder) callBack(c cursor, f *Frame, site ssa.CallInstruction, effect 
 		return body(c)
 	case known.Go:
 		c = b.spawn(c, f, site, Goroutine, 0, body)
-		c.at.op.Object = f.Resolve(site.Common().Args[0])
-		c.at.op.Child.Group = c.at.op.Object
+		b.opAt[c.at].Object = f.Resolve(site.Common().Args[0])
+		b.opAt[c.at].Child.Group = b.opAt[c.at].Object
 		return []cursor{c}
 	case known.Later:
 		return []cursor{b.spawn(c, f, site, Timer, 0, body)}
@@ -121,7 +121,7 @@ func (b *builder) repeat(c cursor, f *Frame, site ssa.CallInstruction, t target,
 				end.facts = end.facts.forgotten()
 			}
 			if j := slices.IndexFunc(rounds, func(r cursor) bool { return slices.Equal(r.facts, end.facts) }); j >= 0 {
-				link(end.at, rounds[j].at)
+				b.link(end.at, rounds[j].at)
 			} else {
 				rounds = append(rounds, b.pass(end, nil))
 			}
@@ -172,20 +172,24 @@ func (b *builder) callSeen(c cursor, f *Frame, site ssa.CallInstruction, t targe
 			b.cutOff = append(b.cutOff, t.fn)
 		}
 		c = b.emit(c, f, site, Hidden, nil)
-		c.at.op.callee = t.fn
+		b.opAt[c.at].callee = t.fn
 		return []cursor{c}
 	case w == inert:
 		return []cursor{{c.at, f.foreseen(c.facts, site, t.fn)}}
 	default:
 		c = b.emit(c, f, site, Call, receiver(site.Common()))
-		c.at.op.callee = t.fn
+		b.opAt[c.at].callee = t.fn
 		return []cursor{{c.at, f.foreseen(c.facts, site, t.fn)}}
 	}
 	if t.once != nil {
 		c = b.emit(c, f, site, Once, nil)
-		c.at.op.Object, c.at.op.callee = t.once, t.fn
+		b.opAt[c.at].Object, b.opAt[c.at].callee = t.once, t.fn
 	}
 	frame := f.child(site, t, args)
+	if frame.Thread != nil && frame.Thread != b.thread { // one call is given the same callback twice
+		delete(f.children, childKey{site, t.fn})
+		frame = f.child(site, t, args)
+	}
 	frame.Once = t.once
 	if isRoot && b.thread.Frame == nil {
 		b.thread.Frame = frame
@@ -213,7 +217,11 @@ func (b *builder) callUnseen(c cursor, f *Frame, site ssa.CallInstruction, args 
 	}
 	var functions []*Object
 	for _, arg := range args {
-		functions = append(functions, f.Resolve(arg).functions(maxLiteralDepth)...)
+		switch arg.Type().Underlying().(type) {
+		case *types.Basic, *types.Slice: // most arguments, and not worth resolving
+		default:
+			functions = append(functions, f.Resolve(arg).functions(maxLiteralDepth)...)
+		}
 	}
 	for i, function := range functions {
 		if targets := function.Frame.functions(function, 0); len(targets) == 1 && b.program.Concurrent(targets[0].fn) {

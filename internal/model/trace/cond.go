@@ -87,7 +87,7 @@ func (t *Cond) Receive() *Op {
 	}
 	switch tuple := extract.Tuple.(type) {
 	case *ssa.UnOp:
-		return subject.Frame.ops[opKey{tuple, Recv, 0}]
+		return subject.Frame.op(tuple, Recv, 0)
 	case *ssa.Select: // all arms share one ok
 		if arms := t.op.Before(func(op *Op) bool { return op.Kind == Recv && op.Instr == tuple }, OfKind(Select)); len(arms) > 0 {
 			return arms[0]

@@ -14,13 +14,25 @@ type Loop struct {
 	*code.Loop
 }
 
-// Loops returns the loops of its thread that op is in, innermost first.
-func (op *Op) Loops() []Loop {
-	if op.loops != nil {
-		return *op.loops
+// control is what decides whether, and how often, an operation is reached.
+type control struct {
+	loops         []Loop
+	conditions    []*Op
+	hasConditions bool
+}
+
+func (op *Op) controlled() *control {
+	if op.control == nil {
+		op.control = &control{loops: op.findLoops()}
 	}
+	return op.control
+}
+
+// Loops returns the loops of its thread that op is in, innermost first.
+func (op *Op) Loops() []Loop { return op.controlled().loops }
+
+func (op *Op) findLoops() []Loop {
 	var loops []Loop
-	op.loops = &loops
 	for f, instr := range op.Sites() {
 		if _, deferred := instr.(*ssa.Defer); deferred || f.Thread != op.Thread {
 			continue
@@ -47,39 +59,49 @@ func (l Loop) Renews(o *Object) bool {
 // Conditions returns the branches and select arms that decide whether op is
 // reached in the current round of its loops, nearest first.
 func (op *Op) Conditions() []*Op {
-	if op.conditions == nil {
-		op.Frame.program.Aside(nil, func() { op.conditions = new(slices.Clip(op.findConditions())) })
+	c := op.controlled()
+	if !c.hasConditions {
+		op.Frame.program.Aside(nil, func() { c.conditions, c.hasConditions = slices.Clip(op.findConditions()), true })
 	}
-	return *op.conditions
+	return c.conditions
 }
 
 func (op *Op) findConditions() []*Op {
-	loops := op.Loops()
-	thisRound := func(n *node) []*node {
-		if n.op != nil && n.op.Kind == Sleep && op.isInBodyOf(n.op) {
-			return nil
-		}
-		if len(n.back) == 0 || !slices.ContainsFunc(loops, func(l Loop) bool { return l.Frame == n.frame && l.Head == n.block }) {
-			return n.prev
-		}
-		return slices.DeleteFunc(slices.Clone(n.prev), func(prev *node) bool { return slices.Contains(n.back, prev) })
-	}
-	leads := newNodeSet(op.Thread)
-	var choices []*node
-	walk(op.nodes, thisRound, func(n *node) bool {
-		if leads.add(n); n.op != nil && (n.op.Kind == Branch || n.op.Select != nil) {
+	t := op.Thread
+	leads := newNodeSet(t)
+	var choices []node
+	t.walk(op.nodes(), op.beforeInRound(), func(n node, earlier *Op) bool {
+		if leads.add(n); earlier != nil && (earlier.Kind == Branch || earlier.Select != nil) {
 			choices = append(choices, n)
 		}
 		return true
 	})
+	leadsAway := func(n node) bool { return !leads.has(n) && t.opAt[n] != op }
 	var conditions []*Op
 	for _, n := range choices {
-		decides := slices.ContainsFunc(n.prev[0].next, func(other *node) bool { return !leads.has(other) && other.op != op })
-		if decides && !slices.Contains(conditions, n.op) {
-			conditions = append(conditions, n.op)
+		if slices.ContainsFunc(t.after(t.before(n)[0]), leadsAway) && !slices.Contains(conditions, t.opAt[n]) {
+			conditions = append(conditions, t.opAt[n])
 		}
 	}
 	return conditions
+}
+
+// beforeInRound returns a step backwards that stays in the current round of op's loops.
+func (op *Op) beforeInRound() func(node) []node {
+	t := op.Thread
+	var heads []blockID
+	for _, loop := range op.Loops() {
+		heads = append(heads, loop.Frame.blockID(loop.Head))
+	}
+	return func(n node) []node {
+		if pause := t.opAt[n]; pause != nil && pause.Kind == Sleep && op.isInBodyOf(pause) {
+			return nil
+		}
+		if !slices.Contains(heads, t.blockAt[n]) {
+			return t.before(n)
+		}
+		return slices.DeleteFunc(slices.Clone(t.before(n)), func(prev node) bool { return slices.Contains(t.back[n], prev) })
+	}
 }
 
 // isInBodyOf reports whether op is in a function that is repeated by the call of which pause ends a round.
@@ -95,11 +117,12 @@ func (op *Op) isInBodyOf(pause *Op) bool {
 // BlocksOfRound returns the blocks of op's frame that can be passed after op and before it is attempted again.
 func (op *Op) BlocksOfRound() map[*ssa.BasicBlock]bool {
 	blocks := map[*ssa.BasicBlock]bool{op.Instr.Block(): true}
-	walk(op.nodes, forward, func(n *node) bool {
-		if n.frame == op.Frame {
-			blocks[n.block] = true
+	t, f := op.Thread, op.Frame
+	t.walk(op.nodes(), t.after, func(n node, later *Op) bool {
+		if i := int(t.blockAt[n] - f.firstBlock); f.Thread == t && i >= 0 && i < len(f.Func.Blocks) {
+			blocks[f.Func.Blocks[i]] = true
 		}
-		return n.op != op.Choice()
+		return later != op.Choice()
 	})
 	return blocks
 }
@@ -168,7 +191,7 @@ func (op *Op) Alternatives() []*Op {
 		if !ok || branch == op.Instr {
 			continue
 		}
-		if other := op.Frame.ops[opKey{branch, Branch, slices.Index(pred.Succs, op.Target())}]; other != nil {
+		if other := op.Frame.op(branch, Branch, slices.Index(pred.Succs, op.Target())); other != nil {
 			all = append(all, other)
 		}
 	}

@@ -30,7 +30,9 @@ type Frame struct {
 	depth    int
 	objects  map[ssa.Value]*Object
 	children map[childKey]*Frame
-	ops      map[opKey]*Op
+	// ops holds the latest operation of each block, from which Op.sibling leads to the others.
+	ops        []*Op
+	firstBlock blockID
 }
 
 type childKey struct {
@@ -38,10 +40,16 @@ type childKey struct {
 	fn   *ssa.Function
 }
 
-type opKey struct {
-	instr ssa.Instruction
-	kind  Kind
-	index int
+// op returns the operation of f for an instruction, or nil.
+func (f *Frame) op(instr ssa.Instruction, kind Kind, index int) *Op {
+	if f.ops == nil || instr.Parent() != f.Func {
+		return nil
+	}
+	op := f.ops[instr.Block().Index]
+	for op != nil && (op.Kind != kind || int(op.index) != index || op.Instr != instr) {
+		op = op.sibling
+	}
+	return op
 }
 
 // End returns the position of the function's closing brace.
@@ -121,6 +129,9 @@ func (f *Frame) child(site ssa.CallInstruction, t target, args []ssa.Value) *Fra
 
 // targets lists what a call can run.
 func (f *Frame) targets(call *ssa.CallCommon) []target {
+	if fn, ok := call.Value.(*ssa.Function); ok && !call.IsInvoke() {
+		return []target{{fn: f.program.Code.Body(fn)}}
+	}
 	if !call.IsInvoke() {
 		return f.functions(f.Resolve(call.Value), 0)
 	}

@@ -42,22 +42,41 @@ func (fs facts) get(f *Frame, v ssa.Value, result int) (value, bool) {
 }
 
 func (fs facts) without(drop func(fact) bool) facts {
-	if !slices.ContainsFunc(fs, drop) {
+	first := slices.IndexFunc(fs, drop)
+	if first < 0 {
 		return fs
 	}
-	return slices.DeleteFunc(slices.Clone(fs), drop)
+	// Often only the end is dropped, and the rest can be shared.
+	kept := slices.Clip(fs[:first])
+	for _, x := range fs[first+1:] {
+		if !drop(x) {
+			kept = append(slices.Grow(kept, len(fs)-1-len(kept)), x)
+		}
+	}
+	return kept
 }
 
 // with adds a fact in a fixed order, so that equal knowledge makes equal lists.
 func (fs facts) with(x fact) facts {
-	fs = append(slices.Clone(fs.without(func(y fact) bool { y.is = x.is; return y == x })), x)
-	slices.SortStableFunc(fs, func(a, b fact) int {
-		if a.value == nil || b.value == nil {
-			return cmp.Compare(rankOf(a), rankOf(b))
-		}
-		return cmp.Or(cmp.Compare(a.frame.depth, b.frame.depth), cmp.Compare(a.frame.program.number(a.value), b.frame.program.number(b.value)))
-	})
-	return fs
+	if slices.Contains(fs, x) {
+		return fs
+	}
+	fs = fs.without(func(y fact) bool { y.is = x.is; return y == x })
+	i := len(fs)
+	for i > 0 && compareFacts(fs[i-1], x) > 0 {
+		i--
+	}
+	return slices.Concat(fs[:i], facts{x}, fs[i:])
+}
+
+func compareFacts(a, b fact) int {
+	switch {
+	case a.value == nil || b.value == nil:
+		return cmp.Compare(rankOf(a), rankOf(b))
+	case a.frame.depth != b.frame.depth:
+		return cmp.Compare(a.frame.depth, b.frame.depth)
+	}
+	return cmp.Compare(a.frame.program.number(a.value), b.frame.program.number(b.value))
 }
 
 // number gives values an order.
@@ -89,11 +108,7 @@ func (fs facts) forgotten() facts {
 }
 
 func (fs facts) deferring(f *Frame, instr *ssa.Defer) facts {
-	x := fact{frame: f, deferred: instr}
-	if slices.Contains(fs, x) {
-		return fs
-	}
-	return fs.with(x)
+	return fs.with(fact{frame: f, deferred: instr})
 }
 
 // lastDeferred removes the next call to run when f returns.

@@ -17,7 +17,7 @@ func (f *Frame) Load(v ssa.Value) *Op {
 		}
 		if instr, ok := v.(ssa.Instruction); ok {
 			for _, kind := range []Kind{Load, Store, Put, Delete} {
-				if op := f.ops[opKey{instr, kind, 0}]; op != nil {
+				if op := f.op(instr, kind, 0); op != nil {
 					return op
 				}
 			}

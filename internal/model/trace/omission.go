@@ -18,11 +18,11 @@ type Omission struct {
 func (p Path) Omissions(duty Match) []Omission {
 	var omissions []Omission
 	for _, loss := range p.losses(duty) {
-		branch := lastOp(loss.at)
+		branch := p.thread().lastOp(loss.at)
 		if branch == nil || slices.ContainsFunc(omissions, func(o Omission) bool { return o.Branch == branch }) {
 			continue
 		}
-		if ret, lives := livesOn(loss.at, branch.Frame, renews(p.Keep)); lives {
+		if ret, lives := p.livesOn(loss.at, branch.Frame); lives {
 			omissions = append(omissions, Omission{Branch: branch, Return: ret, Done: loss.done})
 		}
 	}
@@ -33,7 +33,7 @@ func (p Path) Omissions(duty Match) []Omission {
 func (p Path) BranchesAway(duty Match) []*Op {
 	var branches []*Op
 	for _, loss := range p.losses(duty) {
-		if branch := lastOp(loss.at); branch != nil {
+		if branch := p.thread().lastOp(loss.at); branch != nil {
 			branches = append(branches, branch)
 		}
 	}
@@ -42,25 +42,27 @@ func (p Path) BranchesAway(duty Match) []*Op {
 
 // A loss is one of the first nodes from which no duty can be reached, with the fewest duties on the way to it.
 type loss struct {
-	at   *node
+	at   node
 	done int
 }
 
 func (p Path) losses(duty Match) []loss {
 	var losses []loss
-	hopeful, seen := p.leadingTo(duty), newNodeSet(p.thread())
+	t := p.thread()
+	hopeful, seen := p.leadingTo(duty), newNodeSet(t)
 	for done, level := 0, slices.Clone(p.starts()); len(level) > 0; done++ {
-		var nextLevel []*node
+		var nextLevel []node
 		for ; len(level) > 0; level = level[1:] {
 			if !hopeful.has(level[0]) {
 				losses = append(losses, loss{level[0], done})
 				continue
 			}
-			for _, n := range level[0].next {
-				if seen.has(n) || !p.passes(n) {
+			for _, n := range t.after(level[0]) {
+				op := t.opAt[n]
+				if seen.has(n) || !p.passes(op) {
 					continue
 				}
-				if seen.add(n); n.op != nil && duty(n.op) {
+				if seen.add(n); op != nil && duty(op) {
 					nextLevel = append(nextLevel, n)
 				} else {
 					level = append(level, n)
@@ -74,15 +76,16 @@ func (p Path) losses(duty Match) []loss {
 
 // leadingTo returns the nodes from which a matching operation can be reached while Keep stays the same, and before Until.
 func (p Path) leadingTo(match Match) nodeSet {
-	var goals []*node
-	for _, op := range p.thread().Ops {
+	t := p.thread()
+	var goals []node
+	for _, op := range t.Ops {
 		if match(op) || op.Hides() {
-			goals = append(goals, op.nodes...)
+			goals = append(goals, op.nodes()...)
 		}
 	}
-	leading, renewed := newNodeSet(p.thread()), renews(p.Keep)
-	walk(goals, backward, func(n *node) bool {
-		if !renewed(n) && (n.op == nil || n.op != p.Until) {
+	leading, renewed := newNodeSet(t), t.renews(p.Keep)
+	t.walk(goals, t.before, func(n node, op *Op) bool {
+		if !renewed(n) && (op == nil || op != p.Until) {
 			leading.add(n)
 		}
 		return leading.has(n)
@@ -90,22 +93,26 @@ func (p Path) leadingTo(match Match) nodeSet {
 	return leading
 }
 
-func lastOp(n *node) *Op {
-	for n.op == nil && len(n.prev) > 0 {
-		n = n.prev[0] // the first edge into a node comes from an older one
+func (t *Thread) lastOp(n node) *Op {
+	for t.opAt[n] == nil && len(t.before(n)) > 0 {
+		n = t.before(n)[0] // the first edge into a node comes from an older one
 	}
-	return n.op
+	return t.opAt[n]
 }
+
+var showsLife = OfKind(Exit, Select, Recv, Wait)
 
 // livesOn reports whether the thread can go on from a node to its end, to a
 // new round or to a wait, and returns the first return from frame on the way.
-func livesOn(from *node, frame *Frame, renewed func(*node) bool) (leave *Op, lives bool) {
+func (p Path) livesOn(from node, frame *Frame) (leave *Op, lives bool) {
+	t := p.thread()
+	renewed := t.renews(p.Keep)
 	lives = renewed(from)
-	walk([]*node{from}, forward, func(n *node) bool {
-		if n.op != nil && n.op.Kind == Return && leave == nil && frame.Within(n.op.Frame) {
-			leave = n.op
+	t.walk([]node{from}, t.after, func(n node, op *Op) bool {
+		if op != nil && op.Kind == Return && leave == nil && frame.Within(op.Frame) {
+			leave = op
 		}
-		lives = lives || renewed(n) || n.op != nil && (n.op.Kind == Exit || n.op.Kind == Select || n.op.Kind == Recv || n.op.Kind == Wait)
+		lives = lives || renewed(n) || op != nil && showsLife(op)
 		return (!lives || leave == nil) && !renewed(n)
 	})
 	return leave, lives

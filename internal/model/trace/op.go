@@ -61,13 +61,13 @@ type Op struct {
 	Child  *Thread
 	Cond   *Cond
 
-	index int
-	nodes []*node
+	// number is the place in Thread.Ops, and index tells the operations of one instruction apart.
+	number, index int32
+	sibling       *Op
 	// callee is the function of a Once, or of a call in sight that was not followed.
 	callee *ssa.Function
-	// The rest is nil until it is asked for.
-	loops      *[]Loop
-	conditions *[]*Op
+	// control is nil until it is asked for.
+	control *control
 }
 
 // A Match picks operations.
@@ -230,7 +230,7 @@ func (op *Op) OtherCases() []*Op {
 }
 
 // Opposite returns the other side of a Branch, or nil if that is never taken.
-func (op *Op) Opposite() *Op { return op.Frame.ops[opKey{op.Instr, Branch, 1 - op.index}] }
+func (op *Op) Opposite() *Op { return op.Frame.op(op.Instr, Branch, int(1-op.index)) }
 
 // Target returns the block to which a Branch leads.
 func (op *Op) Target() *ssa.BasicBlock { return op.Instr.Block().Succs[op.index] }

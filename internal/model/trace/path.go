@@ -23,85 +23,28 @@ func (p Path) thread() *Thread {
 	return p.Thread
 }
 
-func (p Path) starts() []*node {
+func (p Path) starts() []node {
 	if p.From == nil {
-		return []*node{p.Thread.start}
+		return []node{startNode}
 	}
-	return p.From.nodes
+	return p.From.nodes()
 }
 
-// renews returns a test for the nodes at which o becomes something else.
-func renews(o *Object) func(*node) bool {
-	if o == nil {
-		return func(*node) bool { return false }
-	}
-	frame, block := o.Definition()
-	return func(n *node) bool {
-		if n.op != nil {
-			return n.op.Kind == Store && n.op.Object.Holds(o)
-		}
-		return block != nil && n.block == block && n.frame == frame
-	}
-}
-
-// A nodeSet holds nodes of one thread.
-type nodeSet []uint64
-
-func newNodeSet(t *Thread) nodeSet { return make(nodeSet, t.size/64+1) }
-
-func (s nodeSet) has(n *node) bool { return s[n.id/64]&(1<<(n.id%64)) != 0 }
-func (s nodeSet) add(n *node)      { s[n.id/64] |= 1 << (n.id % 64) }
-
-// walk visits the nodes after the starts, nearest first, and goes on from those for which visit returns true.
-func walk(starts []*node, step func(*node) []*node, visit func(*node) bool) {
-	if len(starts) == 0 || !starts[0].thread.mayWalk() {
-		return
-	}
-	p, seen := starts[0].thread.program, newNodeSet(starts[0].thread)
-	var queue []*node
-	if last := len(p.queues) - 1; last >= 0 {
-		queue, p.queues = p.queues[last], p.queues[:last]
-	}
-	queue = append(queue, starts...)
-	for i := 0; i < len(queue); i++ {
-		for _, n := range step(queue[i]) {
-			if !seen.has(n) {
-				seen.add(n)
-				if visit(n) {
-					queue = append(queue, n)
-				}
-			}
-		}
-	}
-	p.walked, p.queues = p.walked+len(queue), append(p.queues, queue[:0])
-}
-
-// maxWalked bounds the nodes that are walked for one question.
-const maxWalked = 3_000_000
-
-func (t *Thread) mayWalk() bool {
-	if t.program.walked > maxWalked {
-		t.program.Limit = "the search is too long"
-	}
-	return t.program.walked <= maxWalked
-}
-
-func forward(n *node) []*node  { return n.next }
-func backward(n *node) []*node { return n.prev }
-
-func (p Path) passes(n *node) bool {
-	return n.op == nil || !n.op.Hides() && (p.Avoid == nil || !p.Avoid(n.op)) && n.op != p.Until && !p.From.rulesOut(n.op)
+// passes reports whether the path goes on past op, which may be nil.
+func (p Path) passes(op *Op) bool {
+	return op == nil || !op.Hides() && (p.Avoid == nil || !p.Avoid(op)) && op != p.Until && !p.From.rulesOut(op)
 }
 
 // To returns the nearest matching operation on any of the paths, or nil. A match need not be passable.
 func (p Path) To(match Match) *Op {
 	var found *Op
-	renewed := renews(p.Keep)
-	walk(p.starts(), forward, func(n *node) bool {
-		if found == nil && n.op != nil && match(n.op) {
-			found = n.op
+	t := p.thread()
+	renewed := t.renews(p.Keep)
+	t.walk(p.starts(), t.after, func(n node, op *Op) bool {
+		if found == nil && op != nil && match(op) {
+			found = op
 		}
-		return found == nil && p.passes(n) && !renewed(n)
+		return found == nil && p.passes(op) && !renewed(n)
 	})
 	return found
 }
@@ -120,7 +63,7 @@ func (p Path) All(match Match) []*Op {
 	var all []*Op
 	seen := map[*Op]bool{}
 	p.To(func(op *Op) bool {
-		if !seen[op] && match(op) {
+		if match(op) && !seen[op] {
 			seen[op] = true
 			all = append(all, op)
 		}
@@ -132,11 +75,11 @@ func (p Path) All(match Match) []*Op {
 // Before returns the matching operations from which op can be reached without passing avoid, nearest first.
 func (op *Op) Before(match, avoid Match) []*Op {
 	var all []*Op
-	walk(op.nodes, backward, func(n *node) bool {
-		if n.op != nil && match(n.op) && !slices.Contains(all, n.op) {
-			all = append(all, n.op)
+	op.Thread.walk(op.nodes(), op.Thread.before, func(_ node, earlier *Op) bool {
+		if earlier != nil && match(earlier) && !slices.Contains(all, earlier) {
+			all = append(all, earlier)
 		}
-		return n.op == nil || avoid == nil || !avoid(n.op)
+		return earlier == nil || avoid == nil || !avoid(earlier)
 	})
 	return all
 }
@@ -144,9 +87,9 @@ func (op *Op) Before(match, avoid Match) []*Op {
 // AlwaysAfter reports whether every path to op passes a matching operation, or one that Hides something.
 func (op *Op) AlwaysAfter(match Match) bool {
 	always := true
-	walk(op.nodes, backward, func(n *node) bool {
-		always = always && n != op.Thread.start
-		return always && (n.op == nil || !n.op.Hides() && !match(n.op))
+	op.Thread.walk(op.nodes(), op.Thread.before, func(n node, earlier *Op) bool {
+		always = always && n != startNode
+		return always && (earlier == nil || !earlier.Hides() && !match(earlier))
 	})
 	return always
 }

@@ -35,7 +35,7 @@ type plan struct {
 	maxCallee int
 	// bare follows nothing but closures.
 	bare bool
-	// marked lists the instructions that a slice is about, and marks is the same as a set.
+	// marks holds the instructions that a slice is about, and marked lists those that calls are followed for.
 	marked []ssa.Instruction
 	marks  map[ssa.Instruction]bool
 }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"go/types"
+	"slices"
 	"sync"
 
 	"golang.org/x/tools/go/ssa"
@@ -23,7 +24,8 @@ type Program struct {
 
 	focus    func() []ssa.Instruction
 	walked   int
-	queues   [][]*node // spare ones, for walk
+	walkers  []walker
+	draft    draft
 	ownParts map[*types.Var]bool
 	sketches map[*ssa.Function]*Thread
 	globals  *Frame
@@ -191,7 +193,7 @@ func (p *Program) enter(fn *ssa.Function) *Thread {
 // lay lays out fn by the first of the plans that fits its budget. The thread is nil if none does.
 func (p *Program) lay(fn *ssa.Function, plans []plan) (*Thread, *builder) {
 	for _, plan := range plans {
-		b := &builder{program: p, plan: plan, budget: p.budget(fn, plan)}
+		b := &builder{program: p, draft: &p.draft, plan: plan, budget: p.budget(fn, plan)}
 		if entry := b.build(fn); b.budget >= 0 {
 			return entry, b
 		}
@@ -216,7 +218,9 @@ func (p *Program) Slice(fn *ssa.Function, marked []ssa.Instruction) *Thread {
 	for _, instr := range marked {
 		marks[instr] = true
 	}
-	entry, b := p.lay(fn, []plan{{maxCallee: tinyCallee, marked: marked, marks: marks}, {bare: true, marks: marks}})
+	// A call that only leads back to fn is of no use, since recursion is not followed.
+	elsewhere := slices.DeleteFunc(slices.Clone(marked), func(instr ssa.Instruction) bool { return instr.Parent() == fn })
+	entry, b := p.lay(fn, []plan{{maxCallee: tinyCallee, marked: elsewhere, marks: marks}, {bare: true, marks: marks}})
 	if entry != nil {
 		entry.Cut = b.bare
 	}

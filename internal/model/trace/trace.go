@@ -38,9 +38,8 @@ type Thread struct {
 
 	program *Program
 	funcs   map[*ssa.Function]bool
-	start   *node
-	size    int // in nodes
-	locks   map[*Op][]*Op
+	graph
+	locks *lockTable // nil until it is needed
 	// premises are the tests of settings without which the thread is not started. It is nil until they are needed.
 	premises []*Op
 }

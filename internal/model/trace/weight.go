@@ -3,7 +3,6 @@ package trace
 import (
 	"go/token"
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -139,7 +138,12 @@ func (p *Program) isState(t types.Type) bool {
 		return known.Is(t, "context", "CancelFunc")
 	}
 	fields, ok := named.Underlying().(*types.Struct)
-	return ok && slices.ContainsFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool { return code.Chan(field.Type()) != nil })
+	for i := 0; ok && i < fields.NumFields(); i++ {
+		if code.Chan(fields.Field(i).Type()) != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // isPhase reports whether store gives a private field a constant, as if to name a state.
