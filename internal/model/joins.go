@@ -181,7 +181,7 @@ func (m *Model) onlyAfterWait(release *trace.Op) bool {
 // waitsUnseen reports whether op waits by means that the model does not follow, such as a condition variable.
 func (m *Model) waitsUnseen(op *trace.Op) bool {
 	if op.Kind == trace.Wait {
-		return op.Object.Origins().Exposed(0)
+		return m.IsExposed(op.Object, 0)
 	}
 	return op.Calls(known.JoinWords) && m.SignalArg(op) == nil
 }

@@ -166,10 +166,7 @@ func (m *Model) takesCare(instr ssa.Instruction, care []ssa.Instruction, keep ke
 		marks = append(marks, Filter(t.Ops, func(op *trace.Op) bool { return op.Kind == trace.Mark && slices.Contains(care, op.Instr) })...)
 	}
 	cares := In(slice, marks)
-	isAround := len(mark.Before(cares, mark.Is)) > 0 && len(mark.Loops()) == 0 || (trace.Path{From: mark, Avoid: mark.Is}).Meets(cares) ||
-		slices.ContainsFunc(marks, func(care *trace.Op) bool {
-			return care.Thread == slice && len(mark.Loops()) > 0 && (mark.Loops()[0].Has(care) || mark.AlwaysAfter(care.Is))
-		})
+	isAround := isInRoundOf(mark, cares)
 	if cause == Overwritten {
 		endsEntry := func(op *trace.Op) bool { return m.Notices(op) != nil && m.Notices(op).Root().Collection() != nil }
 		return isAround || len(mark.Before(endsEntry, nil)) > 0 ||
@@ -210,6 +207,16 @@ func findsEntry(op *trace.Op, field *types.Var) bool {
 	}
 	lookup, ok := subject.(*ssa.Lookup)
 	return ok && op.Cond.Subject().Frame.Resolve(lookup.X).Field == field
+}
+
+// isInRoundOf reports whether a matching operation can come before or after op, other than in another round of its loop.
+func isInRoundOf(op *trace.Op, match trace.Match) bool {
+	loops := op.Loops()
+	endsRound := func(other *trace.Op) bool {
+		return other == op || len(loops) > 0 && other.Kind == trace.Branch && other.Frame == loops[0].Frame &&
+			other.Instr.Block() == loops[0].Head && loops[0].Contains(other.Target())
+	}
+	return len(op.Before(match, endsRound)) > 0 || op.AlwaysAfter(match) || (trace.Path{From: op, Avoid: endsRound}).Meets(match)
 }
 
 // isOnNewOwner reports whether a marked call is of a method of something that its function has just made.

@@ -96,12 +96,18 @@ func (m *Model) frequencyOf(op *trace.Op) frequency {
 	switch {
 	case f.Often == Many && f.why.At == nil:
 		f.why.At = op.In(op.Thread.Root())
-	case f.Often == Unknown && overItems != nil:
+	case f.Often == Unknown && overItems != nil && !isConstructor(overItems.Thread.Root().Frame.Func):
 		return frequency{Often: Many, why: Evidence{inLoop, overItems}, isPerItem: true}
 	case f.Often == Once && retry != nil:
 		return frequency{Often: Unknown, why: Evidence{Reason: latent}}
 	}
 	return f
+}
+
+// isConstructor reports whether fn builds and returns a value of its own package, whose parts it may well make in a loop.
+func isConstructor(fn *ssa.Function) bool {
+	made := OwnerOf(fn)
+	return fn.Signature.Recv() == nil && fn.Parent() == nil && made != nil && made.Obj().Pkg() == fn.Pkg.Pkg
 }
 
 // limitOf returns a Once or a guard that may keep op from running again for the same thing, or nil.

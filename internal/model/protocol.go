@@ -22,8 +22,7 @@ type protocol struct {
 	onChannel bool
 	// apart is set if one call of an entry cannot lead to the two in this order.
 	apart bool
-	// lean is set for a second try at a slice that was too large. It keeps only the operations' own threads, and the variables of their owner.
-	lean bool
+	scope scope
 	// entries are those that callers may call, in any order; threads are theirs, as far as they have steps.
 	entries, threads []*trace.Thread
 	variables        []*trace.Object
@@ -39,6 +38,15 @@ type protocol struct {
 	// unknown is a guard that the search cannot evaluate, and so has not passed.
 	unknown *trace.Op
 }
+
+// A scope says how much a slice keeps. A narrower one is tried when the search is too large.
+type scope uint8
+
+const (
+	wholeScope scope = iota
+	ownerScope       // only the two operations' own threads, and the variables of their owner
+	nearScope        // of those, only the variables that are tested close to them
+)
 
 // The bounds of a protocol.
 const (
@@ -76,16 +84,14 @@ func (m *Model) search(closing, op *trace.Op, apart bool) (*Witness, Evidence) {
 }
 
 func (p *protocol) solve() (*Witness, Evidence) {
-	whole := *p
-	witness, why := whole.try()
-	if why.Reason == overBudget {
-		p.lean = true
-		witness, why = p.try()
+	for p.scope = range nearScope + 1 {
+		fresh := *p
+		if witness, why := fresh.try(); why.Reason != overBudget {
+			return witness, why
+		}
 	}
-	if why.Reason == overBudget {
-		p.m.program.Limit = "the owner has too many states"
-	}
-	return witness, why
+	p.m.program.Limit = "the owner has too many states"
+	return nil, Evidence{overBudget, nil}
 }
 
 func (p *protocol) try() (*Witness, Evidence) {
@@ -130,7 +136,7 @@ func (p *protocol) slice() bool {
 	for done := 0; done < len(p.variables) && p.fits(); {
 		done = len(p.variables)
 		p.includeWrites()
-		if p.onChannel && !p.lean && p.enlistHelpers() {
+		if p.onChannel && p.scope == wholeScope && p.enlistHelpers() {
 			p.includeWrites()
 		}
 	}
@@ -197,14 +203,14 @@ func (p *protocol) include(op *trace.Op, variable int) {
 		return // what it controls brings the conditions
 	}
 	for _, cond := range op.Conditions() {
-		if !p.lean || p.leadsToGoal(op) {
+		if p.scope == wholeScope || p.leadsToGoal(op) {
 			for _, alternative := range cond.Alternatives() {
 				p.includeCondition(alternative)
 			}
 		}
 	}
 	for f := range op.Sites() {
-		if f.Once != nil && (!p.lean || p.leadsToGoal(op)) {
+		if f.Once != nil && (p.scope == wholeScope || p.leadsToGoal(op)) {
 			p.includeOnce(f)
 		}
 	}
@@ -218,16 +224,23 @@ func (p *protocol) leadsToGoal(op *trace.Op) bool {
 	return p.first.In(op.Thread) == op || p.second.In(op.Thread) == op
 }
 
-// isLeftOut reports whether a lean slice does without a variable, as one of another type than the operations act on.
-func (p *protocol) isLeftOut(variable *trace.Object) bool {
+// isLeftOut reports whether the scope does without what a condition reads.
+func (p *protocol) isLeftOut(cond *trace.Op) bool {
+	if p.scope == wholeScope || len(cond.Cond.Reads()) == 0 || p.isBeside(cond) {
+		return false
+	}
 	home := cmp.Or(p.second.Object, p.first.Object)
-	return p.lean && home != nil && home.Field != nil && p.find(variable) < 0 &&
-		(variable.Field == nil || p.m.Flow.Owner(variable.Field) != p.m.Flow.Owner(home.Field))
+	return !slices.ContainsFunc(cond.Cond.Reads(), func(read *trace.Object) bool {
+		isOwners := home != nil && read.Field != nil && (home.Field == nil || p.m.Flow.Owner(read.Field) == p.m.Flow.Owner(home.Field))
+		return p.find(read) >= 0 || isOwners && p.scope == ownerScope
+	})
 }
 
-// isBeside reports whether cond is in the same function as one of the two operations.
+// isBeside reports whether cond is in the function of one of the two operations, or in a helper that this calls.
 func (p *protocol) isBeside(cond *trace.Op) bool {
-	return cond.Frame.Func == p.first.Frame.Func || cond.Frame.Func == p.second.Frame.Func
+	return slices.ContainsFunc([]*trace.Op{p.first, p.second}, func(op *trace.Op) bool {
+		return cond.Frame.Func == op.Frame.Func || cond.Frame.Caller == op.Frame && p.scope == ownerScope
+	})
 }
 
 func (p *protocol) includeCondition(cond *trace.Op) {
@@ -244,8 +257,8 @@ func (p *protocol) includeCondition(cond *trace.Op) {
 		}
 		return
 	}
-	if reads := cond.Cond.Reads(); len(reads) > 0 && All(reads, p.isLeftOut) && !p.isBeside(cond) {
-		if slices.ContainsFunc(reads, p.isWritten) {
+	if p.isLeftOut(cond) {
+		if slices.ContainsFunc(cond.Cond.Reads(), p.isWritten) {
 			p.steps[cond] = outer
 		}
 		return
@@ -276,7 +289,7 @@ const (
 	opaque     = -2 // a related condition that cannot be evaluated
 	channel    = -3 // a look at the channel itself
 	premise    = -4 // an opaque condition that can be passed once, before anything has happened
-	outer      = -5 // a test of what a lean slice leaves out, which a sender and its closer can pass until the close
+	outer      = -5 // a test of what the scope leaves out, which a sender and its closer can pass until the close
 	unfollowed = -6 // a call that can write variables, and was not laid out
 )
 
@@ -366,7 +379,7 @@ func (p *protocol) includeWrites() {
 	}
 	for _, entry := range p.entries {
 		for t := range entry.Family() {
-			if p.lean && p.first.In(t) == nil && p.second.In(t) == nil {
+			if p.scope != wholeScope && p.first.In(t) == nil && p.second.In(t) == nil {
 				continue
 			}
 			for _, op := range t.Ops {

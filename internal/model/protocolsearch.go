@@ -86,10 +86,12 @@ func (p *protocol) moves(moves []visit, s state, overlap bool) []visit {
 	if s.running.thread == nil {
 		return p.starts(moves, s, overlap)
 	}
-	mayWait := false
+	mayWait, mayPark := false, false
 	for _, e := range p.edgesFrom(s.running) {
 		op, next := e.to.Op(), s
 		mayWait = mayWait || op.Kind == trace.Recv
+		// To pass more tests first does no harm, so it parks as late as it can: before it acts, or takes a lock.
+		mayPark = mayPark || op == p.second || op.Kind == trace.Lock || op.Kind == trace.Once || trace.IsWrite(op)
 		if next.running.at = e.to; op.Kind == trace.Exit {
 			next.running = process{}
 			moves = append(moves, visit{state: next})
@@ -102,7 +104,7 @@ func (p *protocol) moves(moves []visit, s state, overlap bool) []visit {
 	}
 	left := s
 	left.running = process{}
-	if s.parked.thread == nil && s.running.thread == p.second.Thread && p.leadsToSecond(s.running.at.Op()) {
+	if mayPark && s.parked.thread == nil && s.running.thread == p.second.Thread && p.leadsToSecond(s.running.at.Op()) {
 		parked := left
 		parked.parked = s.running
 		moves = append(moves, visit{state: parked})

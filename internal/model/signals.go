@@ -267,7 +267,7 @@ func (m *Model) isOnStranger(op *trace.Op, signal *trace.Object) bool {
 
 // SeesAll reports whether every instruction that may use a channel or group is in some thread.
 func (m *Model) SeesAll(o *trace.Object) bool {
-	return !o.Origins().Exposed(flow.Any) && All(o.Origins().Users(), func(user ssa.Instruction) bool { return len(m.indexed().byInstr[user]) > 0 })
+	return !m.IsExposed(o, flow.Any) && All(o.Origins().Users(), func(user ssa.Instruction) bool { return len(m.indexed().byInstr[user]) > 0 })
 }
 
 // IsStream reports whether a channel comes from another package, which closes it after its values.
@@ -308,4 +308,26 @@ func (m *Model) ClockStop(recv *trace.Op) token.Pos {
 // That is less than ReleasedUnseen for the inside of an imported wrapper that this package fires.
 func (m *Model) FiresByItself(signal *trace.Object) bool {
 	return m.ReleasedUnseen(signal) && (known.IsContext(signal.Type()) || !m.isForeign(signal) || len(m.Releases(signal)) == 0)
+}
+
+// IsExposed reports whether unseen code may have the given access to o. A group that a private
+// field holds inside an imported wrapper is not exposed if all the wrapper's methods in use are in sight.
+func (m *Model) IsExposed(o *trace.Object, access flow.Access) bool {
+	wrapper := o.Owner
+	if wrapper == nil || wrapper.Field == nil || o.Field.Pkg() == m.Code.Types || m.Flow.Public(wrapper.Field) ||
+		!code.IsStruct(o.Type()) || !code.IsStruct(wrapper.Type()) {
+		return o.Origins().Exposed(access)
+	}
+	return !All(m.Flow.Selections(wrapper.Field), m.isOnlyCalledInSight)
+}
+
+// isOnlyCalledInSight reports whether an address, and those of its fields, go only to functions whose effect is known.
+func (m *Model) isOnlyCalledInSight(addr ssa.Value) bool {
+	return All(code.Uses(addr), func(use ssa.Instruction) bool {
+		if call, ok := use.(ssa.CallInstruction); ok {
+			return m.Code.Summary(call.Common()).Effect != known.Opaque || code.Args(call.Common())[0] == addr && m.Code.Body(call.Common().StaticCallee()) != nil
+		}
+		field, ok := use.(*ssa.FieldAddr)
+		return ok && m.isOnlyCalledInSight(field)
+	})
 }

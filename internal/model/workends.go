@@ -47,6 +47,10 @@ func (m *Model) attachIntended(w *Work) bool {
 	}
 	for _, op := range t.Ops {
 		signal := m.keepsWatching(op)
+		if signal != nil && op.Kind == trace.Recv && op.Blocks() && signal.IsOwned() && m.NeverReady(signal) && m.endsOnlyOnFailure(op) {
+			w.mayEndItself, w.Unsignalled = true, signal
+			return true
+		}
 		if signal == nil || !m.IsOwnSignal(signal) || m.Flow.Runs(t.Frame.Func, signal.Origins().Closers()) {
 			continue
 		}
@@ -59,6 +63,12 @@ func (m *Model) attachIntended(w *Work) bool {
 		}
 	}
 	return false
+}
+
+// endsOnlyOnFailure reports whether a loop goes on until a case that is never ready, for as long as nothing fails.
+func (m *Model) endsOnlyOnFailure(exit *trace.Op) bool {
+	onward := trace.Path{From: exit.Choice(), Avoid: Either(exit.Is, Fails)}
+	return len(exit.Object.Sources()) > 0 && (trace.Path{From: exit}).Ends() && !onward.Meets(Either(trace.OfKind(trace.Exit), (*trace.Op).Hides))
 }
 
 // keepsWatching returns the signal that op looks at in an endless loop, or that it gives to a run; or nil.

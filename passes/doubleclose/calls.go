@@ -5,6 +5,8 @@ import (
 	"go/ast"
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
@@ -233,13 +235,24 @@ func recordsState(m *model.Model, op *trace.Op) bool {
 	return len(op.Held()) > 0 && code.IsBool(op.Object.Type()) || known.StateWords.In(op.Object.Name())
 }
 
-// unsetFlag returns a test on the way to a close, of a flag that another close of the channel sets; or nil.
+// unsetFlag returns a test on the way to a close, of a flag that another close of the channel sets, or that nothing clears; or nil.
 func unsetFlag(m *model.Model, closing *trace.Op) *trace.Op {
 	return model.First(closing.Conditions(), func(cond *trace.Op) bool {
-		return cond.Kind == trace.Branch && cond.Cond.IsZero() && slices.ContainsFunc(m.On(closing.Object, trace.Close), func(other *trace.Op) bool {
+		return isNeverCleared(cond) || cond.Kind == trace.Branch && cond.Cond.IsZero() && slices.ContainsFunc(m.On(closing.Object, trace.Close), func(other *trace.Op) bool {
 			return other.Thread.Has(func(op *trace.Op) bool {
 				return op.Kind == trace.Store && model.SameVariable(op.Object, cond.Cond.Subject()) && op.Instr.Block() == other.Instr.Block()
 			})
 		})
 	})
+}
+
+// isNeverCleared reports whether cond finds a flag set, under a lock, that is set from the start and never changes.
+func isNeverCleared(cond *trace.Op) bool {
+	if cond.Kind != trace.Branch || cond.Cond.IsZero() || len(cond.Held()) == 0 {
+		return false
+	}
+	flag := cond.Cond.Subject()
+	values := flag.Writes().Values()
+	return flag.Field != nil && !flag.Field.Exported() && code.IsBool(flag.Type()) && !flag.Writes().Changes() && len(values) > 0 &&
+		model.All(values, func(v ssa.Value) bool { n, _ := code.Number(v); return n == 1 })
 }

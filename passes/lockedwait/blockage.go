@@ -1,6 +1,8 @@
 package lockedwait
 
 import (
+	"slices"
+
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
@@ -99,7 +101,13 @@ func (b blockage) readersNeed(send *trace.Op, links int) *trace.Op {
 		return nil
 	}
 	var needed *trace.Op
-	for _, reader := range m.Near(send, trace.Recv) {
+	readers := m.Near(send, trace.Recv)
+	for _, t := range model.ThreadsOf(readers) {
+		// A receive that comes before any lock may well be behind the thread by then.
+		reader := t.Find(func(op *trace.Op) bool { return slices.Contains(readers, op) && b.before(op, links) != nil })
+		if reader == nil {
+			return nil
+		}
 		if needed = b.before(reader, links); needed == nil || reader.Thread == send.Thread {
 			return nil
 		}

@@ -48,7 +48,7 @@ func check(m *model.Model) []verdict.Verdict {
 func dropsResult(m *model.Model, send, done *trace.Op) verdict.Verdict {
 	ch, readers := send.Object, m.Near(send, trace.Recv)
 	switch {
-	case !send.Blocks() || (trace.Path{From: send, Keep: ch}).Reaches(send) || slices.Contains(model.ThreadsOf(readers), send.Thread):
+	case !send.Blocks() || (trace.Path{From: send, Keep: ch}).Reaches(send) && !isOwed(m, send, readers) || slices.Contains(model.ThreadsOf(readers), send.Thread):
 		return m.Spare(ordinaryProducer, nil)
 	case ch.Origins().Exposed(flow.Receive):
 		return m.Spare(model.Escapes, send)
@@ -57,7 +57,7 @@ func dropsResult(m *model.Model, send, done *trace.Op) verdict.Verdict {
 	}
 	what := "an error"
 	if !carriesError(send.Value) && !carriesError(send.Frame.Resolve(send.Value).Value) {
-		if what = "the result"; !isFinalResult(m, send, readers) {
+		if what = "the result"; !isFinalResult(m, send, readers) && !isOwed(m, send, readers) {
 			return m.Spare(ordinaryProducer, nil)
 		}
 	}
@@ -101,6 +101,16 @@ func isFinalResult(m *model.Model, send *trace.Op, readers []*trace.Op) bool {
 	}
 	return send.Object.Maker() != nil && !m.Multiple(send.Thread, send.Object) && len(readers) == 1 &&
 		readers[0].Select == nil && len(readers[0].Loops()) == 0 && readers[0].Received() != nil && !code.IsSignal(send.Object.Type())
+}
+
+// isOwed reports whether the readers count on each value: they wait for nothing else, and no close ever tells them to stop.
+func isOwed(m *model.Model, send *trace.Op, readers []*trace.Op) bool {
+	isBlind := func(reader *trace.Op) bool {
+		loops := reader.Loops()
+		return reader.Select == nil && !reader.TestsOK() && (len(loops) == 0 || !model.Trips(loops[0]).Unbounded)
+	}
+	return len(readers) > 0 && model.All(readers, isBlind) && len(send.Object.Origins().Closers()) == 0 &&
+		len(send.Object.Origins()) == 1 && !isSemaphore(m, send) && send.Thread.Role == trace.Goroutine
 }
 
 // rescues reports whether the value is kept, sent first or again, or used in another way, when Done wins.

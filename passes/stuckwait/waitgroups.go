@@ -20,7 +20,7 @@ var (
 
 func judgeWait(m *model.Model, wait *trace.Op) verdict.Verdict {
 	v := verdict.Gravest(waitsForItself(m, wait), membersCannotEnd(m, wait))
-	if wait.Object.Origins().Exposed(flow.Any) {
+	if m.IsExposed(wait.Object, flow.Any) {
 		v = verdict.Gravest(v, m.Spare(model.Escapes, wait))
 	} else {
 		v = verdict.Gravest(v, tooFewDones(m, wait), startedUncounted(m, wait), addedInVain(m, wait), skippedDone(m, wait))

@@ -38,7 +38,7 @@ func check(m *model.Model) []verdict.Verdict {
 		for _, w := range workers(m, spawn.Child) {
 			v = verdict.Gravest(v, w.leftByStarter(m), w.leftByStop(m))
 		}
-		return verdict.Gravest(v, unheard(m, spawn), detachedStop(m, spawn), m.Spare(notItsOwner, nil))
+		return verdict.Gravest(v, uncounted(m, spawn), unheard(m, spawn), detachedStop(m, spawn), m.Spare(notItsOwner, nil))
 	})
 }
 

@@ -137,7 +137,7 @@ var isAnnouncement = trace.OfKind(trace.Done, trace.Close, trace.Send)
 
 // isAwaited reports whether a thread other than except may wait for a WaitGroup or channel.
 func isAwaited(m *model.Model, o *trace.Object, except *trace.Thread) bool {
-	return o.Origins().Exposed(flow.Receive) ||
+	return m.IsExposed(o, flow.Receive) ||
 		slices.ContainsFunc(m.On(o, trace.Wait, trace.Recv), func(op *trace.Op) bool { return op.Thread != except })
 }
 

@@ -45,6 +45,9 @@ func (f *Frame) Resolve(v ssa.Value) *Object {
 // source returns the Object that v merely passes on, or nil.
 func (f *Frame) source(v ssa.Value) *Object {
 	if converted := code.Converted(v); converted != nil {
+		if _, isBoxed := v.(*ssa.MakeInterface); isBoxed && known.IsContext(v.Type()) {
+			return nil // a context of the package's own is a signal like any other
+		}
 		return f.Resolve(converted)
 	}
 	if addr := code.Loaded(v); addr != nil {
