@@ -337,7 +337,10 @@ func (p *protocol) isWritten(variable *trace.Object) bool {
 			return cond.Kind == trace.Branch && SameVariable(cond.Cond.Subject(), variable)
 		})
 	}
-	return p.m.Changes(p.first.Thread.Root(), variable) || p.m.Changes(p.second.Thread.Root(), variable) ||
+	changes := func(op *trace.Op) bool {
+		return p.m.Changes(op.Thread.Root(), variable) || p.m.Changes(op.Thread, variable)
+	}
+	return changes(p.first) || changes(p.second) ||
 		p.first != p.second && isTestedBy(p.first) && isTestedBy(p.second)
 }
 

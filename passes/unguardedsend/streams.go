@@ -27,10 +27,20 @@ var (
 // cannot release it: a signal that it watches elsewhere, or its owner's stop. A consumer stops reading first.
 func handedOut(m *model.Model, send *trace.Op) verdict.Verdict {
 	ch, origins := send.Object, send.Object.Origins()
-	if send.Select != nil || len(origins) == 0 || m.IsLibrarys(send) || !isForOthers(m, send) || !canFill(m, send) {
+	if send.Select != nil || send.Thread.Role != trace.Goroutine || len(origins) != 1 || !origins.Exposed(flow.Receive) || m.IsLibrarys(send) {
 		return verdict.Verdict{}
 	}
-	v := verdict.Verdict{Steps: []verdict.Step{m.Made(ch, m.Name(send)+" is made "+describeBuffer(m.Capacity(ch))), m.Started(send.Thread)}}
+	capacity, sends := m.Capacity(ch), m.Tally(send.Thread, m.On(ch, trace.Send), ch, nil)
+	isDrained := slices.ContainsFunc(m.On(ch, trace.Recv), func(recv *trace.Op) bool {
+		return recv.Thread.Role == trace.Goroutine || m.IsStop(recv.Thread.Frame.Func)
+	})
+	mayFit := capacity.IsVast() || !capacity.IsZero() && slices.ContainsFunc(send.Thread.Ops, func(op *trace.Op) bool {
+		return op.DependsOn(trace.Counter) && len(send.Loops()) > 0 && send.Loops()[0].Has(op) && !op.ControlsLoop()
+	})
+	if isDrained || !sends.Exceeds(capacity) || mayFit {
+		return verdict.Verdict{}
+	}
+	v := verdict.Verdict{Steps: []verdict.Step{m.Made(ch, m.Name(send)+" is made "+describeBuffer(capacity)), m.Started(send.Thread)}}
 	owner := model.ThreadOwner(send.Thread)
 	getter := model.First(origins[0].Returned, func(fn *ssa.Function) bool { return code.ReceiverType(fn) == owner })
 	if getter = cmp.Or(getter, cmp.Or(origins[0].Returned...)); getter != nil {
@@ -39,32 +49,10 @@ func handedOut(m *model.Model, send *trace.Op) verdict.Verdict {
 	if told := toldToEnd(m, send); told != nil && (send.Repeats() || getter != nil) {
 		return outlastingSignal(m, v, send, told)
 	}
-	if getter == nil || len(origins) > 1 || origins[0].Leaked != 0 || send.Thread.Role != trace.Goroutine {
+	if getter == nil || origins[0].Leaked != 0 {
 		return verdict.Verdict{}
 	}
 	return outlastingStop(m, v, send, getter)
-}
-
-// isForOthers reports whether a sender is at work in the background, and only callers read its channel: themselves or through a method.
-func isForOthers(m *model.Model, send *trace.Op) bool {
-	readers := m.On(send.Object, trace.Recv)
-	isCallers := func(recv *trace.Op) bool { return recv.Thread.Role == trace.Entry && !m.IsStop(recv.Thread.Frame.Func) }
-	isExposed := send.Object.Origins().Exposed(flow.Receive)
-	return send.Thread.Role == trace.Goroutine && model.All(readers, isCallers) &&
-		(isExposed || len(readers) > 0 && model.All(readers, func(recv *trace.Op) bool { return recv.Thread != send.Thread.Root() && !recv.Thread.Cut }))
-}
-
-// canFill reports whether a goroutine can send more than the buffer takes. No buffer takes an endless stream, unless it is vast or the loop counts.
-func canFill(m *model.Model, send *trace.Op) bool {
-	ch := send.Object
-	capacity, sends := m.Capacity(ch), m.Tally(send.Thread, m.On(ch, trace.Send), ch, nil)
-	if capacity.IsZero() || !sends.Unbounded {
-		return sends.Exceeds(capacity)
-	}
-	counts := send.Thread.Has(func(op *trace.Op) bool {
-		return op.DependsOn(trace.Counter) && len(send.Loops()) > 0 && send.Loops()[0].Has(op) && !op.ControlsLoop()
-	})
-	return !capacity.IsVast() && !counts && !slices.ContainsFunc(capacity.Terms, func(term model.Term) bool { return term.Length })
 }
 
 func outlastingSignal(m *model.Model, v verdict.Verdict, send, told *trace.Op) verdict.Verdict {
@@ -105,9 +93,6 @@ func toldToEnd(m *model.Model, send *trace.Op) *trace.Op {
 	})
 	if len(looks) > 0 {
 		return model.First(looks, func(look *trace.Op) bool { return (trace.Path{From: look, Avoid: sendsAgain}).Ends() })
-	}
-	if m.Capacity(send.Object).Unbounded { // whoever supplies the channel has not been promised anything
-		return nil
 	}
 	starter := send.Thread.Spawn.Frame
 	return onward.To(func(op *trace.Op) bool {

@@ -21,7 +21,7 @@ func uncounted(m *model.Model, spawn *trace.Op) verdict.Verdict {
 	isAdd := func(op *trace.Op) bool { return op.Kind == trace.Add && op.Object.MayBe(done.Object) }
 	// The starter may hold a count of its own meanwhile, or wait until the goroutine is under way.
 	isCovered := slices.ContainsFunc(slices.Collect(spawn.Chain()), func(link *trace.Op) bool {
-		return link.AlwaysAfter(isAdd) || link.Thread.Cut || len(link.Before(isAdd, link.Is)) > 0 && !(trace.Path{From: link}).Meets(isAdd)
+		return link.AlwaysAfter(isAdd) || len(link.Before(isAdd, link.Is)) > 0 && !(trace.Path{From: link}).Meets(isAdd)
 	})
 	add := lateAdd(spawn, done, isAdd)
 	wait := model.First(m.On(done.Object, trace.Wait), func(wait *trace.Op) bool { return wait.Thread != t })

@@ -64,14 +64,17 @@ func (t *Thread) renews(o *Object) func(node) bool {
 	if o == nil {
 		return func(node) bool { return false }
 	}
-	var defined blockID
+	var defined, called blockID
 	if frame, block := o.Definition(); block != nil && frame.Thread == t && block.Parent() == frame.Func {
-		defined = frame.blockID(block)
+		defined, called = frame.blockID(block), frame.blockID(block)
+		if frame != t.Frame && frame.Site != nil { // each call returns another, whichever way it goes
+			called = frame.blockID(frame.Func.Blocks[0])
+		}
 	}
 	return func(n node) bool {
 		if op := t.opAt[n]; op != nil {
 			return op.Kind == Store && op.Object.Holds(o)
 		}
-		return defined != 0 && t.blockAt[n] == defined
+		return defined != 0 && (t.blockAt[n] == defined || t.blockAt[n] == called)
 	}
 }
