@@ -35,6 +35,7 @@
 //   - a teardown of something that the goroutine may still be writing to
 //   - a goroutine that announces its end, with a Done or a close that nothing waits
 //     for
+//   - a goroutine that is added to its WaitGroup only after it has started
 //
 // Only with -strict:
 //   - a goroutine that has no cleanup to do, but may be in the middle of a task

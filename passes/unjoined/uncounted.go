@@ -28,26 +28,31 @@ func uncounted(m *model.Model, spawn *trace.Op) verdict.Verdict {
 	if isCovered || add == nil || wait == nil {
 		return verdict.Verdict{}
 	}
-	name := m.Name(add)
-	return verdict.Verdict{
-		Pos:     m.At(spawn),
-		Reason:  countedLate,
-		Harm:    verdict.Loss,
-		Message: fmt.Sprintf("%s can return without waiting for %s: it is added to %s only after it has started", m.Who(wait), m.ThreadName(t), name),
-		Steps:   []verdict.Step{m.Step(add, "it is counted here"), m.Step(wait, "this wait can be over by then")},
-		Advice:  "call Add before the go statement",
+	v := verdict.Verdict{Pos: m.At(spawn), Reason: countedLate, Advice: "call Add before the go statement"}
+	cause := fmt.Sprintf("it is added to %s only after it has started", m.Name(add))
+	if add.Thread == t {
+		v.Harm = verdict.Loss
+		v.Message = fmt.Sprintf("%s can return without waiting for %s: %s", m.Who(wait), m.ThreadName(t), cause)
+		v.Steps = []verdict.Step{m.Step(add, "it is counted here"), m.Step(wait, "this wait can be over by then")}
+	} else {
+		v.Harm = verdict.Panic
+		v.Message = fmt.Sprintf("%s can panic in Done: %s", m.ThreadName(t), cause)
+		v.Steps = []verdict.Step{m.Step(add, "it is counted here"), m.Step(done, "this can come first")}
 	}
+	return v
 }
 
-// lateAdd returns the Add for done: the first thing that the goroutine does, or that its starter does next. It may be nil.
+// lateAdd returns the Add for done, if the starter or the goroutine makes it after the start, with nothing to order the two; or nil.
 func lateAdd(spawn, done *trace.Op, isAdd trace.Match) *trace.Op {
-	isWork := model.Either((*trace.Op).Waits, trace.OfKind(trace.Branch, trace.Lock, trace.Spawn))
-	next := trace.Path{From: spawn, Avoid: model.Either(isWork, spawn.Frame.Returns)}
-	if add := next.To(isAdd); add != nil && !done.AlwaysAfter(isAdd) {
+	mayOrder := model.Either((*trace.Op).Waits, trace.OfKind(trace.Lock, trace.Spawn), func(op *trace.Op) bool {
+		return op.Kind == trace.Branch && op.ControlsLoop() || op.DependsOn(trace.Ending)
+	})
+	next := trace.Path{From: spawn, Avoid: model.Either(mayOrder, spawn.Frame.Returns)}
+	if add := next.To(isAdd); add != nil && !done.AlwaysAfter(model.Either(isAdd, (*trace.Op).Waits)) {
 		return add
 	}
-	if (trace.Path{From: spawn}).Meets(trace.OfKind(trace.Recv)) {
+	if (trace.Path{From: spawn}).Meets(trace.OfKind(trace.Recv)) || !done.AlwaysAfter(isAdd) {
 		return nil
 	}
-	return (trace.Path{Thread: spawn.Child, Avoid: model.Either(isWork, trace.OfKind(trace.Call))}).To(isAdd)
+	return (trace.Path{Thread: spawn.Child, Avoid: mayOrder}).To(isAdd)
 }
