@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
@@ -24,9 +23,6 @@ const (
 	statusFindings = 1
 	statusFailed   = 2
 )
-
-// gcPercent spends memory, of which the driver needs little, to save collections.
-const gcPercent = 150
 
 // Rules makes the analyzers that the command offers.
 type Rules func(passes.Config) ([]*analysis.Analyzer, error)
@@ -56,10 +52,6 @@ type command struct {
 
 // Main runs the command with the process's arguments and streams, and returns its exit status.
 func Main(rules Rules) int {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
-
 	c := &command{
 		stdout:   stream{os.Stdout, isTerminal(os.Stdout)},
 		stderr:   stream{os.Stderr, isTerminal(os.Stderr)},
@@ -68,6 +60,9 @@ func Main(rules Rules) int {
 	}
 	ctx, stop := c.watchSignals()
 	defer stop()
+	if os.Getenv("GOGC") == "" {
+		go paceCollector(ctx)
+	}
 	if c.cache = userCache(); c.cache != nil {
 		defer c.cache.Close()
 		defer c.cache.Trim(ctx)
