@@ -14,11 +14,13 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/report"
 )
 
-// An analysisRun runs analyzers on one package, each at most once.
+// An analysisRun runs analyzers on one package, each at most once on each file.
 type analysisRun struct {
 	*session
-	unit    *unit
-	pkg     *loaded
+	unit *unit
+	pkg  *loaded
+	// files are those of pkg that the analyzers are given.
+	files   []*ast.File
 	results map[*analysis.Analyzer]any
 	failed  map[*analysis.Analyzer]bool
 	// namesIn holds the names in each declaration that has a finding, as it may have hundreds.
@@ -27,7 +29,10 @@ type analysisRun struct {
 
 // analyse works out the facts of u and, if it is a root, its findings.
 func (s *session) analyse(u *unit, pkg *loaded) {
-	r := &analysisRun{s, u, pkg, map[*analysis.Analyzer]any{}, map[*analysis.Analyzer]bool{}, map[ast.Node][]string{}}
+	r := &analysisRun{
+		session: s, unit: u, pkg: pkg, files: pkg.files,
+		results: map[*analysis.Analyzer]any{}, failed: map[*analysis.Analyzer]bool{}, namesIn: map[ast.Node][]string{},
+	}
 	if !r.ensure(model.Analyzer) {
 		return
 	}
@@ -38,8 +43,11 @@ func (s *session) analyse(u *unit, pkg *loaded) {
 			u.found.Files = append(u.found.Files, s.fset.File(file.Package).Name(), s.fset.Position(file.Package).Filename)
 		}
 		u.found.Declared = map[string][]string{u.subject(): r.declaredNames()}
-		for _, analyzer := range s.Analyzers {
-			r.ensure(analyzer)
+		for files := range result.Parts() {
+			r.files, r.results = files, map[*analysis.Analyzer]any{model.Analyzer: result}
+			for _, analyzer := range s.Analyzers {
+				r.ensure(analyzer)
+			}
 		}
 		for _, skip := range result.Skipped() {
 			u.found.Skips = append(u.found.Skips, outcome.Skip{
@@ -86,7 +94,7 @@ func (r *analysisRun) run(analyzer *analysis.Analyzer) (result any, err error) {
 	result, err = analyzer.Run(&analysis.Pass{
 		Analyzer:          analyzer,
 		Fset:              r.fset,
-		Files:             r.pkg.files,
+		Files:             r.files,
 		Pkg:               r.unit.types,
 		TypesInfo:         r.pkg.info,
 		TypesSizes:        r.sizes,

@@ -40,6 +40,9 @@ type Result struct {
 	production *Model
 	tests      *Model
 	err        error
+	part       part
+	// skips holds those of the models that Parts has let go of.
+	skips []Skip
 }
 
 func run(pass *analysis.Pass) (any, error) {
@@ -85,11 +88,11 @@ func (r *Result) Explain(wanted func(token.Pos) bool, visit func(m *Model, owns 
 	defer r.mu.Unlock()
 	r.guard(func() {
 		files := r.productionFiles()
-		if len(files) > 0 {
+		if len(files) > 0 && r.part != testPart {
 			r.productionModel().explained = wanted
 			visit(r.production, func(pos token.Pos) bool { return r.production.File(pos) != nil })
 		}
-		if len(files) < len(r.files) {
+		if len(files) < len(r.files) && r.part != productionPart {
 			if r.tests == nil {
 				r.tests = r.newModel(r.files, true)
 			}
@@ -111,7 +114,7 @@ type Skip struct {
 func (r *Result) Skipped() []Skip {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var skips []Skip
+	skips := slices.Clone(r.skips)
 	for _, m := range []*Model{r.production, r.tests} {
 		if m == nil {
 			continue

@@ -122,12 +122,23 @@ func (m *Model) lifetimesOf(fn *ssa.Function) *lifetimes {
 			if site, ok := instr.(ssa.CallInstruction); ok {
 				for _, w := range m.worksAt(site) {
 					m.program.Focus(nil)
-					life.leaks = append(life.leaks, m.settle(w, life))
+					life.leaks = append(life.leaks, m.settle(w, life).trimmed())
 				}
 			}
 		}
 	}
+	if m.InTestFile(fn.Pos()) { // tests are many, and each is asked about once
+		m.program.DropSketch(fn)
+	}
 	return life
+}
+
+// trimmed leaves only the place and the reason of what is no leak, so that its layout can be freed.
+func (l Leak) trimmed() Leak {
+	if l.Cause != NoCause {
+		return l
+	}
+	return Leak{Work: &Work{Site: l.Site}, Spared: l.Spared}
 }
 
 // A custody sorts out what a function does with the handles of some work.

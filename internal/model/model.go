@@ -73,11 +73,14 @@ func (r *Result) newModel(files []*ast.File, forTests bool) *Model {
 }
 
 // remember returns the answer to a question that does not depend on the one in hand, and asks it only once.
-func remember[K comparable, V bool | []*trace.Op](m *Model, answers map[K]V, key K, ask func(K) V) V {
-	answer, ok := answers[key]
+// An answer about a slice is not kept, since that would keep the whole slice.
+func remember[V bool | []*trace.Op](m *Model, answers map[*trace.Op]V, op *trace.Op, ask func(*trace.Op) V) V {
+	answer, ok := answers[op]
 	if !ok {
-		m.program.Aside(nil, func() { answer = ask(key) })
-		answers[key] = answer
+		m.program.Aside(nil, func() { answer = ask(op) })
+		if !op.Thread.InSlice() {
+			answers[op] = answer
+		}
 	}
 	return answer
 }

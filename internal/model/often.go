@@ -53,8 +53,9 @@ func (m *Model) oftenAt(instr ssa.Instruction) frequency {
 	f, ok := m.calls[instr]
 	if !ok {
 		m.calls[instr] = frequency{Often: Once, why: Evidence{Reason: oncePerProcess}} // a cycle adds nothing
-		if f = (frequency{Often: Unknown, why: Evidence{Reason: latent}}); m.markOf(instr) != nil {
-			f = m.frequencyOf(m.markOf(instr))
+		f = frequency{Often: Unknown, why: Evidence{Reason: latent}}
+		if mark := m.markOf(instr); mark != nil {
+			f = m.frequencyOf(mark)
 		}
 		m.calls[instr] = f
 	}

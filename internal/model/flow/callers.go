@@ -1,34 +1,40 @@
 package flow
 
 import (
+	"math/big"
 	"slices"
 
+	"golang.org/x/tools/go/callgraph"
 	"golang.org/x/tools/go/ssa"
 )
 
 // Runs reports whether a call of fn can lead to one of the instructions, in its own goroutine or another.
 func (g *Graph) Runs(fn *ssa.Function, instrs []ssa.Instruction) bool {
-	return slices.ContainsFunc(instrs, func(instr ssa.Instruction) bool { return g.callersOf(instr.Parent())[fn] })
+	node := g.Calls.Nodes[fn]
+	return node != nil && slices.ContainsFunc(instrs, func(instr ssa.Instruction) bool {
+		return g.callersOf(instr.Parent()).Bit(node.ID) == 1
+	})
 }
 
-// callersOf returns fn and the functions that can lead to it.
-func (g *Graph) callersOf(fn *ssa.Function) map[*ssa.Function]bool {
-	if g.callers[fn] != nil {
-		return g.callers[fn]
+// callersOf returns fn and the functions that can lead to it, as a bit for the ID of each one's node.
+func (g *Graph) callersOf(fn *ssa.Function) *big.Int {
+	if callers := g.callers[fn]; callers != nil {
+		return callers
 	}
-	callers := map[*ssa.Function]bool{}
-	for queue := []*ssa.Function{fn}; len(queue) > 0; queue = queue[1:] {
-		callee := queue[0]
-		if callee == nil || callers[callee] || g.Calls.Nodes[callee] == nil {
-			continue
+	callers := new(big.Int)
+	var queue []*callgraph.Node
+	add := func(node *callgraph.Node) {
+		if node != nil && node.Func != nil && callers.Bit(node.ID) == 0 {
+			callers.SetBit(callers, node.ID, 1)
+			queue = append(queue, node)
 		}
-		callers[callee] = true
-		edges := g.Calls.Nodes[callee].In
-		for _, edge := range edges {
-			queue = append(queue, edge.Caller.Func)
+	}
+	for add(g.Calls.Nodes[fn]); len(queue) > 0; queue = queue[1:] {
+		for _, edge := range queue[0].In {
+			add(edge.Caller)
 		}
-		if len(edges) == 0 { // a closure that unseen code runs
-			queue = append(queue, callee.Parent())
+		if len(queue[0].In) == 0 { // a closure that unseen code runs
+			add(g.Calls.Nodes[queue[0].Func.Parent()])
 		}
 	}
 	g.callers[fn] = callers

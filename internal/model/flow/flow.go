@@ -8,6 +8,7 @@ package flow
 
 import (
 	"go/types"
+	"math/big"
 	"slices"
 
 	"golang.org/x/tools/go/callgraph"
@@ -91,7 +92,7 @@ type Graph struct {
 	overflow   *Origin
 	uncalled   map[*ssa.Function]bool
 	selections map[*types.Var][]ssa.Value
-	callers    map[*ssa.Function]map[*ssa.Function]bool
+	callers    map[*ssa.Function]*big.Int
 	fates      map[fateKey]*Fate
 	paths      map[Path]*Path
 	pending    []arrival
@@ -124,7 +125,7 @@ func Solve(pkg *code.Package) *Graph {
 		invoked:    map[string]bool{},
 		uncalled:   map[*ssa.Function]bool{},
 		selections: map[*types.Var][]ssa.Value{},
-		callers:    map[*ssa.Function]map[*ssa.Function]bool{},
+		callers:    map[*ssa.Function]*big.Int{},
 		fates:      map[fateKey]*Fate{},
 		paths:      map[Path]*Path{},
 		overflow:   &Origin{Kind: Unseen, Escaped: Any},

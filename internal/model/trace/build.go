@@ -40,10 +40,16 @@ type run struct {
 	frame *Frame
 	entry cursor
 	exits []cursor
-	// arrivals lists the ways into each block, and work those that have yet to be laid out.
-	arrivals [][]cursor
-	work     []cursor
 }
+
+// An arrival is one variant of a block.
+type arrival struct {
+	cursor
+	// earlier is the index of the variant before it, and variants counts them up to this one.
+	earlier, variants int32
+}
+
+const noArrival = -1
 
 func (b *builder) build(fn *ssa.Function) *Thread {
 	b.runs = map[*Frame][]*run{}
@@ -126,34 +132,47 @@ func (b *builder) enter(f *Frame, c cursor) []cursor {
 			return r.exits
 		}
 	}
-	r := &run{frame: f, entry: b.pass(c, nil), arrivals: make([][]cursor, len(f.Func.Blocks))}
+	r := &run{frame: f, entry: b.pass(c, nil)}
 	b.runs[f] = append(b.runs[f], r)
-	b.arrive(r, nil, f.Func.Blocks[0], r.entry)
-	for i := 0; i < len(r.work) && b.budget >= 0; i++ {
-		b.layBlock(r, r.work[i])
+	for _, block := range f.Func.Blocks {
+		b.latest[f.blockID(block)] = noArrival
 	}
-	r.exits, r.arrivals, r.work = b.merge(r.exits), nil, nil
+	first := len(b.arrivals)
+	b.arrive(r, nil, f.Func.Blocks[0], r.entry)
+	for i := first; i < len(b.arrivals) && b.budget >= 0; i++ {
+		b.layBlock(r, b.arrivals[i].cursor)
+	}
+	b.arrivals, r.exits = slices.Delete(b.arrivals, first, len(b.arrivals)), b.merge(r.exits)
 	return r.exits
 }
 
 // arrive follows the edge from one block to another.
 func (b *builder) arrive(r *run, from, to *ssa.BasicBlock, c cursor) {
-	c.facts = r.frame.across(c.facts, from, to)
-	arrivals := r.arrivals[to.Index]
-	if len(arrivals) >= maxVariants {
-		c.facts = c.facts.forgotten()
-	}
-	i := slices.IndexFunc(arrivals, func(other cursor) bool { return slices.Equal(other.facts, c.facts) })
-	if i < 0 {
-		start := cursor{b.newNode(nil), c.facts}
-		b.blockAt[start.at] = r.frame.blockID(to)
-		i, arrivals, r.work = len(arrivals), append(arrivals, start), append(r.work, start)
-		r.arrivals[to.Index] = arrivals
-	}
-	b.link(c.at, arrivals[i].at)
+	start := b.variant(r.frame.blockID(to), r.frame.across(c.facts, from, to))
+	b.link(c.at, start)
 	if from != nil && to.Dominates(from) {
-		b.markBackEdge(c.at, arrivals[i].at)
+		b.markBackEdge(c.at, start)
 	}
+}
+
+// variant returns the node at which a block starts under some facts. A new one is queued to be laid out.
+func (b *builder) variant(block blockID, fs facts) node {
+	latest, variants := b.latest[block], int32(0)
+	if latest != noArrival {
+		variants = b.arrivals[latest].variants
+	}
+	if variants >= maxVariants {
+		fs = fs.forgotten()
+	}
+	for i := latest; i != noArrival; i = b.arrivals[i].earlier {
+		if slices.Equal(b.arrivals[i].facts, fs) {
+			return b.arrivals[i].at
+		}
+	}
+	start := b.newNode(nil)
+	b.blockAt[start], b.latest[block] = block, int32(len(b.arrivals))
+	b.arrivals = append(b.arrivals, arrival{cursor{start, fs}, latest, variants + 1})
+	return start
 }
 
 // merge joins the cursors that know the same facts.

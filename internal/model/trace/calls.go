@@ -110,7 +110,7 @@ func (b *builder) repeat(c cursor, f *Frame, site ssa.CallInstruction, t target,
 	for i := 0; i < len(rounds) && b.budget >= 0; i++ {
 		ends = append(ends, rounds[i])
 		for _, end := range body(rounds[i]) {
-			result, decided := end.facts.get(f.children[childKey{site, t.fn}], nil, 0)
+			result, decided := end.facts.get(f.findChild(site, t.fn), nil, 0)
 			end.facts = end.facts.without(func(x fact) bool { return x.value == nil && x.deferred == nil })
 			if decided && result == 0 {
 				ends = append(ends, end)
@@ -127,7 +127,7 @@ func (b *builder) repeat(c cursor, f *Frame, site ssa.CallInstruction, t target,
 			}
 		}
 	}
-	if frame := f.children[childKey{site, t.fn}]; frame != nil {
+	if frame := f.findChild(site, t.fn); frame != nil {
 		frame.Repeats = true
 	}
 	return ends
@@ -187,8 +187,7 @@ func (b *builder) callSeen(c cursor, f *Frame, site ssa.CallInstruction, t targe
 	}
 	frame := f.child(site, t, args)
 	if frame.Thread != nil && frame.Thread != b.thread { // one call is given the same callback twice
-		delete(f.children, childKey{site, t.fn})
-		frame = f.child(site, t, args)
+		frame = f.newChild(site, t, args)
 	}
 	frame.Once = t.once
 	if isRoot && b.thread.Frame == nil {

@@ -9,17 +9,12 @@ import (
 
 // A Cond is what a Branch finds: that (Subject() == Number) is Equal.
 type Cond struct {
-	op       *Op
-	open     bool
-	decoded  bool
-	subject  *Object
-	number   int64
-	equal    bool
-	analysed bool
-	basis    Basis
-	reads    []*Object
-	inputs   []*Object
-	asks     []*Object
+	op         *Op
+	subject    *Object // nil until it is asked for, and so is dependence
+	dependence *dependence
+	number     int64
+	equal      bool
+	open       bool
 }
 
 // A Basis is the set of things on which a condition depends.
@@ -50,8 +45,7 @@ func (t *Cond) Decided() bool { return !t.open }
 
 // Finds returns what the branch finds: that (subject == number) is equal.
 func (t *Cond) Finds() (subject *Object, number int64, equal bool) {
-	if !t.decoded {
-		t.decoded = true
+	if t.subject == nil {
 		branch, _ := t.op.Instr.(*ssa.If)
 		t.subject, t.equal = &Object{Frame: t.op.Frame, Value: branch.Cond}, t.op.index == 1
 		for first := true; t.subject.Value != nil && t.number == 0; first = false {
@@ -106,28 +100,16 @@ func (t *Cond) Context() *Object {
 }
 
 // Basis returns what the condition depends on.
-func (t *Cond) Basis() Basis {
-	t.analyse()
-	return t.basis
-}
+func (t *Cond) Basis() Basis { return t.analysed().basis }
 
 // Reads returns the changing variables and the contexts on which the condition depends.
-func (t *Cond) Reads() []*Object {
-	t.analyse()
-	return t.reads
-}
+func (t *Cond) Reads() []*Object { return t.analysed().reads }
 
 // Inputs returns the values, changing or not, from which the condition is computed.
-func (t *Cond) Inputs() []*Object {
-	t.analyse()
-	return t.inputs
-}
+func (t *Cond) Inputs() []*Object { return t.analysed().inputs }
 
 // Asks returns the objects whose methods, or the function values whose results, the condition depends on, and that may keep state.
-func (t *Cond) Asks() []*Object {
-	t.analyse()
-	return t.asks
-}
+func (t *Cond) Asks() []*Object { return t.analysed().asks }
 
 // Operand returns the condition as it is written.
 func (t *Cond) Operand() ssa.Value {

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"go/token"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -29,15 +30,10 @@ type Frame struct {
 	detached bool        // stands for any call of Func, made elsewhere
 	depth    int
 	objects  map[ssa.Value]*Object
-	children map[childKey]*Frame
+	children []*Frame
 	// ops holds the latest operation of each block, from which Op.sibling leads to the others.
 	ops        []*Op
 	firstBlock blockID
-}
-
-type childKey struct {
-	site ssa.CallInstruction
-	fn   *ssa.Function
 }
 
 // op returns the operation of f for an instruction, or nil.
@@ -83,7 +79,7 @@ func (f *Frame) IsResultIgnored() bool {
 
 // Callee returns the frame that a Once operation of f begins.
 func (f *Frame) Callee(once *Op) *Frame {
-	return f.children[childKey{once.Instr.(ssa.CallInstruction), once.callee}]
+	return f.findChild(once.Instr.(ssa.CallInstruction), once.callee)
 }
 
 // Receiver returns the receiver of a method's frame, or nil.
@@ -102,6 +98,14 @@ func (f *Frame) running(fn *ssa.Function) *Frame {
 	return f
 }
 
+// home returns the nearest frame whose function is written in the package, starting with f.
+func (f *Frame) home() *Frame {
+	for f.Caller != nil && (code.IsForeign(f.Func) || code.IsWrapper(f.Func)) {
+		f = f.Caller
+	}
+	return f
+}
+
 // A target is one thing that a call can do.
 type target struct {
 	fn      *ssa.Function // nil for unseen code
@@ -110,21 +114,33 @@ type target struct {
 	cancels bool
 }
 
-func (f *Frame) child(site ssa.CallInstruction, t target, args []ssa.Value) *Frame {
-	key := childKey{site, t.fn}
-	if f.children[key] == nil {
-		if f.children == nil {
-			f.children = map[childKey]*Frame{}
-		}
-		if len(args) != len(t.fn.Params) {
-			args = nil
-		}
-		f.children[key] = &Frame{
-			Func: t.fn, Caller: f, Site: site, Once: t.once,
-			program: f.program, args: args, closure: t.closure, detached: f.detached, depth: f.depth + 1,
+// findChild returns the latest frame in which site runs fn, or nil.
+func (f *Frame) findChild(site ssa.CallInstruction, fn *ssa.Function) *Frame {
+	for _, child := range slices.Backward(f.children) {
+		if child.Func == fn && child.Site == site {
+			return child
 		}
 	}
-	return f.children[key]
+	return nil
+}
+
+func (f *Frame) child(site ssa.CallInstruction, t target, args []ssa.Value) *Frame {
+	if child := f.findChild(site, t.fn); child != nil {
+		return child
+	}
+	return f.newChild(site, t, args)
+}
+
+func (f *Frame) newChild(site ssa.CallInstruction, t target, args []ssa.Value) *Frame {
+	if len(args) != len(t.fn.Params) {
+		args = nil
+	}
+	child := &Frame{
+		Func: t.fn, Caller: f, Site: site, Once: t.once,
+		program: f.program, args: args, closure: t.closure, detached: f.detached, depth: f.depth + 1,
+	}
+	f.children = append(f.children, child)
+	return child
 }
 
 // targets lists what a call can run.

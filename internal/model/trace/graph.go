@@ -70,18 +70,23 @@ type draft struct {
 	blockAt             []blockID
 	next, prev, nodesOf []member
 	back                map[node][]node
-	lastBlock           blockID
+	// arrivals is a stack, with a stretch for each frame that is being laid out. latest holds the last one at each block.
+	arrivals []arrival
+	latest   []int32
 }
 
 func (d *draft) reset() {
 	clear(d.opAt)
-	*d = draft{opAt: d.opAt[:0], blockAt: d.blockAt[:0], next: d.next[:0], prev: d.prev[:0], nodesOf: d.nodesOf[:0]}
+	*d = draft{
+		opAt: d.opAt[:0], blockAt: d.blockAt[:0], next: d.next[:0], prev: d.prev[:0], nodesOf: d.nodesOf[:0],
+		arrivals: d.arrivals[:0], latest: append(d.latest[:0], noArrival),
+	}
 }
 
 // addFrame gives the blocks of f their IDs.
 func (d *draft) addFrame(f *Frame) {
-	f.firstBlock = d.lastBlock + 1
-	d.lastBlock += blockID(len(f.Func.Blocks))
+	f.firstBlock = blockID(len(d.latest))
+	d.latest = append(d.latest, make([]int32, len(f.Func.Blocks))...)
 }
 
 // addNode adds a node for op, which may be nil.

@@ -349,6 +349,9 @@ func (f *Frame) private(addr ssa.Value) *Object {
 	default:
 		return nil
 	}
+	if t := code.Pointee(addr.Type()); t == nil || !code.IsFlag(t) && !known.IsError(t) {
+		return nil // resolving every variable would keep an Object for each
+	}
 	o := f.Resolve(addr)
 	alloc, ok := o.Value.(*ssa.Alloc)
 	if !ok || o.Frame.Thread != f.Thread || o.Writes().Aliased || o.Writes().Shared {

@@ -51,8 +51,8 @@ func (f *Frame) earlier(v ssa.Value) (*Frame, ssa.Value) {
 			return f, writes[0].Value
 		}
 	case *ssa.Call:
-		for key, callee := range f.children {
-			if returns := code.Returns(key.fn); key.site == v && v.Call.StaticCallee() != nil && len(returns) == 1 && len(returns[0].Results) == 1 {
+		if callee := f.findChild(v, f.program.Code.Body(v.Call.StaticCallee())); callee != nil {
+			if returns := code.Returns(callee.Func); len(returns) == 1 && len(returns[0].Results) == 1 {
 				return callee, returns[0].Results[0]
 			}
 		}

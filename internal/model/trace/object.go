@@ -35,11 +35,13 @@ func (f *Frame) Resolve(v ssa.Value) *Object {
 	if f.objects == nil {
 		f.objects = map[ssa.Value]*Object{}
 	}
-	f.objects[v] = &Object{Frame: f, Value: v} // also ends cycles
+	own := &Object{Frame: f, Value: v}
+	f.objects[v] = own // also ends cycles
 	if o := f.source(v); o != nil {
 		f.objects[v] = o
+		return o
 	}
-	return f.objects[v]
+	return own
 }
 
 // source returns the Object that v merely passes on, or nil.

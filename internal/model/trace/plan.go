@@ -42,12 +42,21 @@ type plan struct {
 
 var sketchPlans = []plan{{maxCallee: mediumCallee}, {bare: true}}
 
-// plans returns the ways to lay out an entry, beginning with the fullest that is likely to fit.
+// opsPerPlan bounds a package as a whole: each time that its entries have so many more operations, the rest lose their
+// fullest plan. The last plan lays out each function once.
+const opsPerPlan = 400_000
+
+var entryPlans = []plan{
+	{maxCallee: anyCallee}, {maxCallee: largeCallee}, {maxCallee: mediumCallee}, {maxCallee: tinyCallee}, {bare: true},
+}
+
+// plans returns the ways to lay out an entry, beginning with the fullest that is likely to fit and can still be afforded.
 func (p *Program) plans(fn *ssa.Function) []plan {
-	plans := []plan{{maxCallee: anyCallee}, {maxCallee: largeCallee}, {maxCallee: mediumCallee}, {maxCallee: tinyCallee}, {bare: true}}
+	first := p.entryOps / opsPerPlan
 	if p.Judged != nil {
-		plans = plans[2:]
+		first += 2
 	}
+	plans := entryPlans[min(first, len(entryPlans)-1):]
 	for len(plans) > 2 && p.size(fn, plans[0].maxCallee) > wantedSize {
 		plans = plans[1:]
 	}

@@ -40,6 +40,7 @@ type Program struct {
 	called   map[*ssa.Function]bool // as a callback, by a thread that passes it to unseen code
 	partial  map[*ssa.Function]bool // has a call that was not followed
 	cutOff   []*ssa.Function
+	entryOps int
 }
 
 type initialKey struct {
@@ -137,13 +138,13 @@ func (p *Program) Entries() []*Thread {
 	add := func(first *ssa.Function) {
 		for queue := []*ssa.Function{first}; len(queue) > 0; queue = queue[1:] {
 			fn, isOpen := p.behind(queue[0]), p.Flow.Open(queue[0])
-			if isEntry[fn] || !p.Concurrent(fn) || code.IsForeign(fn) || p.Judged != nil && !p.Judged(fn) {
+			if isEntry[fn] || !p.mayEnter(fn) {
 				continue
 			}
 			isEntry[fn] = true
-			if entry := p.enter(fn); entry != nil {
+			if entry := p.enter(fn); entry != nil && p.isWorthKeeping(entry) {
 				entry.Cut = !isOpen && !p.Flow.Open(fn)
-				entries = append(entries, entry)
+				entries, p.entryOps = append(entries, entry), p.entryOps+entry.countOps()
 			}
 			queue = append(queue, p.cutOff...)
 		}
@@ -160,6 +161,25 @@ func (p *Program) Entries() []*Thread {
 	}
 	return entries
 }
+
+func (p *Program) mayEnter(fn *ssa.Function) bool {
+	return p.Concurrent(fn) && !code.IsForeign(fn) && p.isJudged(fn)
+}
+
+// isWorthKeeping leaves out an entry whose Judged functions leave all concurrency to others, as most tests do.
+func (p *Program) isWorthKeeping(entry *Thread) bool {
+	if p.Judged == nil {
+		return true
+	}
+	for t := range entry.Family() {
+		if t.Has(func(op *Op) bool { return isConcurrent(op) && p.Judged(op.Frame.home().Func) }) {
+			return true
+		}
+	}
+	return false
+}
+
+var isConcurrent = OfKind(Make, Send, Recv, Select, Close, Cancel, Spawn, Add, Done, Wait)
 
 // behind returns the method that a method value stands for, or else fn. As an entry, it can be on any receiver.
 func (p *Program) behind(fn *ssa.Function) *ssa.Function {
@@ -211,6 +231,9 @@ func (p *Program) Sketch(fn *ssa.Function) *Thread {
 	return entry
 }
 
+// DropSketch lets go of the Sketch of fn. The next one shares no Object with it.
+func (p *Program) DropSketch(fn *ssa.Function) { delete(p.sketches, fn) }
+
 // Slice lays out fn with a Mark before each of the instructions. It follows only the calls that lead to one, or that are small.
 // If that is too much, the thread is Cut and has only fn and its closures. It is nil if even that is too much.
 func (p *Program) Slice(fn *ssa.Function, marked []ssa.Instruction) *Thread {
@@ -222,7 +245,7 @@ func (p *Program) Slice(fn *ssa.Function, marked []ssa.Instruction) *Thread {
 	elsewhere := slices.DeleteFunc(slices.Clone(marked), func(instr ssa.Instruction) bool { return instr.Parent() == fn })
 	entry, b := p.lay(fn, []plan{{maxCallee: tinyCallee, marked: elsewhere, marks: marks}, {bare: true, marks: marks}})
 	if entry != nil {
-		entry.Cut = b.bare
+		entry.Cut, entry.isSlice = b.bare, true
 	}
 	return entry
 }

@@ -37,6 +37,7 @@ type Thread struct {
 	Cut bool
 
 	program *Program
+	isSlice bool
 	funcs   map[*ssa.Function]bool
 	graph
 	locks *lockTable // nil until it is needed
@@ -90,6 +91,17 @@ func (t *Thread) Family() iter.Seq[*Thread] {
 		}
 	}
 }
+
+func (t *Thread) countOps() int {
+	count := 0
+	for member := range t.Family() {
+		count += len(member.Ops)
+	}
+	return count
+}
+
+// InSlice reports whether t belongs to a Slice, which is laid out for one question.
+func (t *Thread) InSlice() bool { return t.Root().isSlice }
 
 // Find returns the first operation of t that matches, or nil.
 func (t *Thread) Find(match Match) *Op {
