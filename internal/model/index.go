@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
@@ -20,6 +21,8 @@ type index struct {
 	byInstr  map[ssa.Instruction][]*trace.Op
 	// writes holds the writes to each field and package variable.
 	writes map[*types.Var][]*trace.Op
+	// callable holds the answers of callableWrites.
+	callable map[*types.Var][]*trace.Op
 }
 
 type originKey struct {
@@ -43,6 +46,7 @@ func (m *Model) indexed() *index {
 	m.index = &index{
 		byKind: map[trace.Kind][]*trace.Op{}, byOrigin: map[originKey][]*trace.Op{}, byObject: map[objectKey][]*trace.Op{},
 		byInstr: map[ssa.Instruction][]*trace.Op{}, writes: map[*types.Var][]*trace.Op{},
+		callable: map[*types.Var][]*trace.Op{},
 	}
 	for _, entry := range m.program.Entries() {
 		for t := range entry.Family() {
@@ -73,6 +77,35 @@ func (x *index) add(op *trace.Op) {
 			x.byOrigin[key] = append(x.byOrigin[key], op)
 		}
 	}
+}
+
+// A change is what a write does to its variable: it gives it a constant, or else whatever its instruction does.
+type change struct {
+	constant int64
+	instr    ssa.Instruction
+}
+
+func changeOf(write *trace.Op) change {
+	if constant, ok := code.Number(write.Value); ok {
+		return change{constant: constant}
+	}
+	return change{instr: write.Instr}
+}
+
+// callableWrites returns a write for each change that unseen code can have made to a variable, by calling an entry.
+func (m *Model) callableWrites(variable *types.Var) []*trace.Op {
+	x := m.indexed()
+	writes, ok := x.callable[variable]
+	if !ok {
+		seen := map[change]bool{}
+		for _, write := range x.writes[variable] {
+			if !seen[changeOf(write)] && isGiven(write.Object) && m.isCallable(write.Thread.Root()) {
+				seen[changeOf(write)], writes = true, append(writes, write)
+			}
+		}
+		x.callable[variable] = writes
+	}
+	return writes
 }
 
 // Threads returns every thread, each after the one that starts it.

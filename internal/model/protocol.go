@@ -416,14 +416,9 @@ func (p *protocol) includeSignal(op *trace.Op) {
 func (p *protocol) enlistHelpers() bool {
 	before := len(p.entries)
 	for _, variable := range p.variables {
-		var seen []ssa.Instruction
-		for _, write := range p.m.indexed().writes[variable.Variable()] {
-			entry := write.Thread.Root()
-			if len(p.entries) >= 2+maxHelpers || slices.Contains(seen, write.Instr) || !isGiven(write.Object) || !p.m.isCallable(entry) {
-				continue
-			}
-			if seen = append(seen, write.Instr); !p.writesAlike(write) {
-				p.enter(entry)
+		for _, write := range p.m.callableWrites(variable.Variable()) {
+			if len(p.entries) < 2+maxHelpers && !p.writesAlike(write) {
+				p.enter(write.Thread.Root())
 			}
 		}
 	}
@@ -432,12 +427,17 @@ func (p *protocol) enlistHelpers() bool {
 
 // writesAlike reports whether an entry that takes part already gives the same variable the same constant.
 func (p *protocol) writesAlike(write *trace.Op) bool {
-	value, isConstant := code.Number(write.Value)
-	return slices.ContainsFunc(p.m.indexed().writes[write.Object.Variable()], func(other *trace.Op) bool {
-		otherValue, ok := code.Number(other.Value)
-		isAlike := other.Instr == write.Instr || isConstant && ok && value == otherValue
-		return isAlike && slices.Contains(p.entries, other.Thread.Root())
-	})
+	isAlike := func(op *trace.Op) bool {
+		return trace.IsWrite(op) && op.Object.Variable() == write.Object.Variable() && changeOf(op) == changeOf(write)
+	}
+	for _, entry := range p.entries {
+		for t := range entry.Family() {
+			if t.Has(isAlike) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isCallable reports whether unseen code can call an entry as it is laid out, with no lock or check around it.

@@ -21,6 +21,8 @@ type Writes struct {
 	Aliased bool
 	// Shared is set if a closure that may run in another goroutine writes the variable.
 	Shared bool
+
+	instrs []ssa.Instruction // the last answer of Instrs
 }
 
 // A Write is a store or an atomic write.
@@ -48,11 +50,13 @@ func (w *Writes) Values() []ssa.Value {
 
 // Instrs returns the instructions that change the variable, or the entries of its map, after its struct has been built.
 func (w *Writes) Instrs() []ssa.Instruction {
-	instrs := slices.Clone(w.Entries)
-	for _, write := range w.Later {
-		instrs = append(instrs, write.Instr)
+	if len(w.instrs) != len(w.Entries)+len(w.Later) {
+		w.instrs = slices.Clone(w.Entries)
+		for _, write := range w.Later {
+			w.instrs = append(w.instrs, write.Instr)
+		}
 	}
-	return instrs
+	return slices.Clip(w.instrs)
 }
 
 // OnlyInitializer returns the value in the declaration of a package variable that nothing else writes, or nil.
