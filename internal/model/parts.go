@@ -20,7 +20,9 @@ func (r *Result) Parts() iter.Seq[[]*ast.File] {
 	return func(yield func([]*ast.File) bool) {
 		defer func() { r.part = allFiles }()
 		for _, r.part = range []part{productionPart, testPart} {
-			files := Filter(r.files, func(file *ast.File) bool { return isTest(r.fset, file.FileStart) == (r.part == testPart) })
+			files := Filter(r.files, func(file *ast.File) bool {
+				return isTest(r.fset, file.FileStart) == (r.part == testPart)
+			})
 			if len(files) > 0 && !yield(files) {
 				return
 			}

@@ -6,6 +6,8 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,28 +46,38 @@ func newSample(t *testing.T, declarations string) sample {
 		name = "main"
 	}
 	s := sample{t: t, text: "package " + name + preamble + declarations}
-	fset := token.NewFileSet()
-	file, err := parser.ParseFile(fset, "p.go", s.text, parser.ParseComments|parser.SkipObjectResolution)
-	if err != nil {
-		t.Fatal(err)
-	}
-	pass := &analysis.Pass{
-		Fset: fset, Files: []*ast.File{file}, TypesInfo: newInfo(),
-		ImportPackageFact: func(*types.Package, analysis.Fact) bool { return false },
-		ExportPackageFact: func(analysis.Fact) {},
-	}
-	config := types.Config{Importer: standard}
-	if pass.Pkg, err = config.Check("example.com/p", fset, pass.Files, pass.TypesInfo); err != nil {
-		t.Fatal(err)
-	}
-	result, err := model.Analyzer.Run(pass)
-	if err == nil {
-		err = result.(*model.Result).Inspect(func(m *model.Model, _ func(token.Pos) bool) { s.Model = m })
-	}
-	if err != nil {
+	result := newResult(t, map[string]string{"p.go": s.text})
+	if err := result.Inspect(func(m *model.Model, _ func(token.Pos) bool) { s.Model = m }); err != nil {
 		t.Fatal(err)
 	}
 	return s
+}
+
+// newResult runs the analyzer on a package with the given text for each file.
+func newResult(t *testing.T, files map[string]string) *model.Result {
+	t.Helper()
+	pass := &analysis.Pass{
+		Fset: token.NewFileSet(), TypesInfo: newInfo(),
+		ImportPackageFact: func(*types.Package, analysis.Fact) bool { return false },
+		ExportPackageFact: func(analysis.Fact) {},
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		file, err := parser.ParseFile(pass.Fset, name, files[name], parser.ParseComments|parser.SkipObjectResolution)
+		if err != nil {
+			t.Fatal(err)
+		}
+		pass.Files = append(pass.Files, file)
+	}
+	config := types.Config{Importer: standard}
+	var err error
+	if pass.Pkg, err = config.Check("example.com/p", pass.Fset, pass.Files, pass.TypesInfo); err != nil {
+		t.Fatal(err)
+	}
+	result, err := model.Analyzer.Run(pass)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result.(*model.Result)
 }
 
 func newInfo() *types.Info {

@@ -100,7 +100,8 @@ func (op *Op) beforeInRound() func(node) []node {
 		if !slices.Contains(heads, t.blockAt[n]) {
 			return t.before(n)
 		}
-		return slices.DeleteFunc(slices.Clone(t.before(n)), func(prev node) bool { return slices.Contains(t.back[n], prev) })
+		comesRound := func(prev node) bool { return slices.Contains(t.back[n], prev) }
+		return slices.DeleteFunc(slices.Clone(t.before(n)), comesRound)
 	}
 }
 

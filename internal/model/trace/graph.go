@@ -70,9 +70,10 @@ type draft struct {
 	blockAt             []blockID
 	next, prev, nodesOf []member
 	back                map[node][]node
-	// arrivals is a stack, with a stretch for each frame that is being laid out. latest holds the last one at each block.
+	// arrivals is a stack, with a stretch for each frame that is being laid out.
 	arrivals []arrival
-	latest   []int32
+	// latest holds the index of the last arrival at each block.
+	latest []int32
 }
 
 func (d *draft) reset() {

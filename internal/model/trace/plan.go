@@ -50,7 +50,7 @@ var entryPlans = []plan{
 	{maxCallee: anyCallee}, {maxCallee: largeCallee}, {maxCallee: mediumCallee}, {maxCallee: tinyCallee}, {bare: true},
 }
 
-// plans returns the ways to lay out an entry, beginning with the fullest that is likely to fit and can still be afforded.
+// plans returns the ways to lay out an entry, beginning with the fullest that is likely to fit and can be afforded.
 func (p *Program) plans(fn *ssa.Function) []plan {
 	first := p.entryOps / opsPerPlan
 	if p.Judged != nil {

@@ -242,7 +242,8 @@ func (p *Program) Slice(fn *ssa.Function, marked []ssa.Instruction) *Thread {
 		marks[instr] = true
 	}
 	// A call that only leads back to fn is of no use, since recursion is not followed.
-	elsewhere := slices.DeleteFunc(slices.Clone(marked), func(instr ssa.Instruction) bool { return instr.Parent() == fn })
+	isInside := func(instr ssa.Instruction) bool { return instr.Parent() == fn }
+	elsewhere := slices.DeleteFunc(slices.Clone(marked), isInside)
 	entry, b := p.lay(fn, []plan{{maxCallee: tinyCallee, marked: elsewhere, marks: marks}, {bare: true, marks: marks}})
 	if entry != nil {
 		entry.Cut, entry.isSlice = b.bare, true
