@@ -14,7 +14,8 @@ var ties = map[string][]string{
 	"a method that gives no signal on which a loop leaves is its owner's stop if it is named so": {
 		"donespin/watcher_closed_elsewhere", "doubleclose/cleared_and_not_tested", "stuckwait/close_cannot_end_loop",
 		"unreachablestop/cancel_never_called", "unreachablestop/embedded_stop_hidden",
-		"unreachablestop/ends_on_error_too", "unreachablestop/one_of_two_servers",
+		"unreachablestop/ends_on_error_too", "unreachablestop/ends_only_on_failure",
+		"unreachablestop/one_of_two_servers",
 		"unreachablestop/release_of_everything", "unreachablestop/stop_is_told_how",
 	},
 	"a function that waits once, or for a field, is its owner's whole run if it is named as a start": {

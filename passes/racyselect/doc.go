@@ -32,7 +32,8 @@
 //	}
 //
 // Also reported:
-//   - a goroutine's only result, dropped in the same way
+//   - a goroutine's only result, or a value that its reader counts on, dropped in the
+//     same way
 //   - a value queued in a buffer, and so accepted, after its owner has stopped
 //   - a semaphore acquired after its owner has stopped, or in spite of a test of the
 //     signal before the select, so that the work goes ahead

@@ -42,7 +42,7 @@
 //   - a close that a stop method ignores, if the goroutine calls nothing
 //   - a goroutine that stops a part of its owner, with nobody waiting for it
 //   - a stop that only asks, because its type hands out a Done or Closed channel
-//   - any finding in code that supports tests
+//   - any finding but a panic, in code that supports tests
 //
 // The rule stays silent in test files, for a goroutine with nothing to finish, for
 // a function that only starts the work, and if the goroutine's end is awaited, even
