@@ -98,7 +98,7 @@ func (m *Model) clash(closing, op *trace.Op) (*Witness, Evidence) {
 	switch {
 	case op.Kind == trace.Send && !isOneEntry && snapshotLock(op, closing) != nil:
 		return &Witness{Calls: []*trace.Thread{op.Thread.Root(), closing.Thread.Root()}, Overlap: true, Check: snapshotLock(op, closing), Raced: true}, Evidence{}
-	case m.isInReplacedFunc(op), m.isAskedUnderLock(closing, op):
+	case m.isInReplacedFunc(op), op == closing && isInListedFunc(op), m.isAskedUnderLock(closing, op):
 		return nil, Evidence{Guarded, nil}
 	case !m.isSameChannel(closing, op), !isOneEntry && m.isJudgedElsewhere(op, closing):
 		return nil, Evidence{otherChannel, closing}
@@ -151,6 +151,16 @@ func (m *Model) isInReplacedFunc(op *trace.Op) bool {
 			if variable := f.Caller.Resolve(f.Site.Common().Value); variable.IsVariable() && m.Changes(op.Thread, variable) {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+// isInListedFunc reports whether op is reached through a function that is taken from a collection, so that each round calls another.
+func isInListedFunc(op *trace.Op) bool {
+	for f := range op.Sites() {
+		if f.Site != nil && !f.Site.Common().IsInvoke() && f.Caller.Resolve(f.Site.Common().Value).Collection() != nil {
+			return true
 		}
 	}
 	return false

@@ -198,9 +198,17 @@ func (m *Model) GuardsAgainst(op, other *trace.Op) []*trace.Op {
 	})
 }
 
-// isLoopTest reports whether cond only decides if a counted loop goes on.
+// isLoopTest reports whether cond only decides if a counted loop goes on. It does not matter where a fixed bound comes from.
 func isLoopTest(cond *trace.Op) bool {
-	return cond.DependsOn(trace.Counter) && !cond.DependsOn(trace.State|trace.History) && cond.ControlsLoop()
+	if !cond.DependsOn(trace.Counter) || !cond.ControlsLoop() {
+		return false
+	}
+	compare, ok := cond.Cond.Operand().(*ssa.BinOp)
+	if !ok || !cond.DependsOn(trace.State|trace.History) {
+		return !cond.DependsOn(trace.State | trace.History)
+	}
+	bound, isComputed := compare.Y.(ssa.Instruction)
+	return isComputed && bound.Block() != compare.Block()
 }
 
 // Probed returns the signal that cond finds not to have fired, or nil.

@@ -257,6 +257,9 @@ func (p *protocol) includeCondition(cond *trace.Op) {
 		}
 		return
 	}
+	if isLoopTest(cond) {
+		return
+	}
 	if p.isLeftOut(cond) {
 		if slices.ContainsFunc(cond.Cond.Reads(), p.isWritten) {
 			p.steps[cond] = outer
@@ -314,9 +317,6 @@ func takesToken(cond *trace.Op) bool {
 
 // isOpaque reports whether a condition is related to the two operations by something other than a variable.
 func (p *protocol) isOpaque(cond *trace.Op) bool {
-	if isLoopTest(cond) {
-		return false
-	}
 	if cond.DependsOn(trace.Counter|trace.History) || slices.ContainsFunc(cond.Cond.Reads(), func(read *trace.Object) bool {
 		return !read.IsVariable() && cond.Cond.Context() != read || read.Writes().Aliased && p.isWritten(read)
 	}) {

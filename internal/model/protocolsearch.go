@@ -6,8 +6,8 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 )
 
-// maxStates bounds the search of one protocol.
-const maxStates = 6000
+// maxStates bounds the search of one protocol. The last scope has none to fall back on, and gets more.
+var maxStates = [...]int{wholeScope: 4000, ownerScope: 4000, nearScope: 20_000}
 
 // A state is one moment of a protocol. At most one thread runs at a time. That of the second operation can be
 // parked while others run; any other runs until it ends or is left where it is for good. That finds the races of two.
@@ -65,7 +65,7 @@ func (p *protocol) search(overlap bool) (w *Witness, isOver bool) {
 	seen := map[state]bool{visits[0].state: true}
 	var moves []visit
 	for i := 0; i < len(visits); i++ {
-		if i == maxStates {
+		if i == maxStates[p.scope] {
 			return nil, false
 		}
 		moves = p.moves(moves[:0], visits[i].state, overlap)

@@ -25,7 +25,10 @@ func (m *Model) IsSignal(o *trace.Object) bool {
 	if code.Chan(o.Type()) == nil || len(origins.Senders()) > 0 {
 		return false
 	}
-	return code.IsSignal(o.Type()) || !origins.Exposed(flow.Fire) && len(origins.Closers()) > 0
+	// Code that is lent a channel whose values nobody looks at only waits for its close too.
+	isIgnored := func(recv *trace.Op) bool { return recv.Received() == nil }
+	return code.IsSignal(o.Type()) || len(origins.Closers()) > 0 &&
+		(!origins.Exposed(flow.Fire) || o.IsOwned() && len(origins.Receivers()) > 0 && All(m.On(o, trace.Recv), isIgnored))
 }
 
 // WaitsForSignal reports whether op receives from a signal.

@@ -51,7 +51,7 @@ func (m *Model) attachIntended(w *Work) bool {
 			w.mayEndItself, w.Unsignalled = true, signal
 			return true
 		}
-		if signal == nil || !m.IsOwnSignal(signal) || m.Flow.Runs(t.Frame.Func, signal.Origins().Closers()) {
+		if signal == nil || !m.IsOwnSignal(signal) && signal.Effect() != known.WithCancel || m.Flow.Runs(t.Frame.Func, signal.Origins().Closers()) {
 			continue
 		}
 		gives := func(method *ssa.Function) bool {

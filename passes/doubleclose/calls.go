@@ -5,8 +5,6 @@ import (
 	"go/ast"
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
-
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
@@ -41,6 +39,10 @@ func acrossCalls(m *model.Model, r *repeat) verdict.Verdict {
 	switch {
 	case m.InTestFile(second.Pos()) || m.IsLibrarys(second) && !callsTwice:
 		return m.Spare(leftToCallers, nil)
+	case !r.Overlap && r.ignoredGuard() != nil:
+		guard := r.ignoredGuard()
+		how := fmt.Sprintf("%s tests %s before it closes the channel, but %s does not", m.Who(first), m.Name(guard), m.Who(second))
+		return r.finding(m, guardFails, how, m.Step(guard, "the test is made here"))
 	case !isOneMethod && !callsTwice && (inBackground(first) || inBackground(second)):
 		return ownClose(m, r)
 	case r.Overlap && (r.Raced || isOneMethod && r.Check != nil):
@@ -235,10 +237,10 @@ func recordsState(m *model.Model, op *trace.Op) bool {
 	return len(op.Held()) > 0 && code.IsBool(op.Object.Type()) || known.StateWords.In(op.Object.Name())
 }
 
-// unsetFlag returns a test on the way to a close, of a flag that another close of the channel sets, or that nothing clears; or nil.
+// unsetFlag returns a test on the way to a close, of a flag that another close of the channel sets; or nil.
 func unsetFlag(m *model.Model, closing *trace.Op) *trace.Op {
 	return model.First(closing.Conditions(), func(cond *trace.Op) bool {
-		return isNeverCleared(cond) || cond.Kind == trace.Branch && cond.Cond.IsZero() && slices.ContainsFunc(m.On(closing.Object, trace.Close), func(other *trace.Op) bool {
+		return cond.Kind == trace.Branch && cond.Cond.IsZero() && slices.ContainsFunc(m.On(closing.Object, trace.Close), func(other *trace.Op) bool {
 			return other.Thread.Has(func(op *trace.Op) bool {
 				return op.Kind == trace.Store && model.SameVariable(op.Object, cond.Cond.Subject()) && op.Instr.Block() == other.Instr.Block()
 			})
@@ -246,13 +248,19 @@ func unsetFlag(m *model.Model, closing *trace.Op) *trace.Op {
 	})
 }
 
-// isNeverCleared reports whether cond finds a flag set, under a lock, that is set from the start and never changes.
-func isNeverCleared(cond *trace.Op) bool {
-	if cond.Kind != trace.Branch || cond.Cond.IsZero() || len(cond.Held()) == 0 {
-		return false
-	}
-	flag := cond.Cond.Subject()
-	values := flag.Writes().Values()
-	return flag.Field != nil && !flag.Field.Exported() && code.IsBool(flag.Type()) && !flag.Writes().Changes() && len(values) > 0 &&
-		model.All(values, func(v ssa.Value) bool { n, _ := code.Number(v); return n == 1 })
+// ignoredGuard returns a test on the way to the first close, of a flag that the second one sets without a look at it; or nil.
+func (r *repeat) ignoredGuard() *trace.Op {
+	return model.First(r.first.Conditions(), func(cond *trace.Op) bool {
+		if cond.Kind != trace.Branch || cond.Frame != r.first.Frame || r.first.Instr == r.second.Instr {
+			return false
+		}
+		isFlag := func(o *trace.Object) bool { return model.SameVariable(o, cond.Cond.Subject()) }
+		sets := func(op *trace.Op) bool {
+			return op.Kind == trace.Store && op.Frame == r.second.Frame && isFlag(op.Object)
+		}
+		tests := func(op *trace.Op) bool {
+			return op.Kind == trace.Branch && slices.ContainsFunc(op.Cond.Reads(), isFlag)
+		}
+		return r.second.Thread.Has(sets) && !slices.ContainsFunc(r.second.Conditions(), tests)
+	})
 }

@@ -35,6 +35,7 @@
 //   - a close in each of several goroutines, or in both a worker and its stop method
 //   - a close in a handler or a callback that runs again and again
 //   - a method that sets a flag without testing it, or tests one without setting it
+//   - a closer that ignores the flag which another closer tests
 //   - a stop function that closes outside its Once, or two closes under different
 //     Onces
 //   - a loop that closes the channels of a map, and leaves them for another closer

@@ -107,7 +107,7 @@ func isFinalResult(m *model.Model, send *trace.Op, readers []*trace.Op) bool {
 func isOwed(m *model.Model, send *trace.Op, readers []*trace.Op) bool {
 	isBlind := func(reader *trace.Op) bool {
 		loops := reader.Loops()
-		return reader.Thread == send.Thread.Root() && reader.Select == nil && !reader.TestsOK() &&
+		return send.Thread.Within(reader.Thread) && reader.Select == nil && !reader.TestsOK() &&
 			(len(loops) == 0 || !model.Trips(loops[0]).Unbounded)
 	}
 	return len(readers) > 0 && model.All(readers, isBlind) && len(send.Object.Origins().Closers()) == 0 &&

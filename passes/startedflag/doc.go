@@ -45,6 +45,7 @@
 // variable that has a name like started or is tested under the package's lock.
 // Also reported:
 //   - a flag that is set on a copy: a value receiver, or an element of a collection
+//   - a flag that is set from the start, and that the close behind it never clears
 //   - a flag that only the new goroutine sets, too late for a second call
 //   - a flag that one path starts the work without setting
 //   - a start that refuses a second call, but sets its flag only after the work

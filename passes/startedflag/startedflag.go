@@ -23,6 +23,7 @@ var Rule = rule.Rule{Name: "startedflag", Source: source, Check: check}
 
 var (
 	neverWritten = verdict.Default.Reason("flag-never-set", "")
+	neverReset   = verdict.Default.Reason("flag-never-cleared", "")
 	passedTwice  = verdict.Default.Reason("guard-passed-twice", "")
 
 	flagHolds = verdict.Safe.Reason("flag-holds", "{name} is written where it has to be, or guards no start or stop")
@@ -33,7 +34,7 @@ func check(m *model.Model) []verdict.Verdict {
 	for _, f := range flags(m) {
 		verdicts = append(verdicts, m.Judge([]*trace.Op{f.guards[0].open}, func(test *trace.Op) verdict.Verdict {
 			// A start that can run twice says more than work that is never reached.
-			v := verdict.Gravest(setOnCopy(m, f), setOnElementCopy(m, f), neverSet(m, f, true), secondStart(m, f), neverSet(m, f, false))
+			v := verdict.Gravest(setOnCopy(m, f), setOnElementCopy(m, f), neverSet(m, f, true), neverCleared(m, f), secondStart(m, f), neverSet(m, f, false))
 			v.Harm = verdict.Loss
 			return verdict.Gravest(v, m.Spare(flagHolds, test))
 		})...)
@@ -58,6 +59,29 @@ func neverSet(m *model.Model, f *flag, isPassed bool) verdict.Verdict {
 		}
 	}
 	return verdict.Verdict{}
+}
+
+// neverCleared reports a flag that is set from the start, and that the stop which it guards leaves so.
+func neverCleared(m *model.Model, f *flag) verdict.Verdict {
+	isTrue := func(value ssa.Value) bool { n, _ := code.Number(value); return n == 1 }
+	if f.writes.Changes() || len(f.values) == 0 || !model.All(f.values, isTrue) {
+		return verdict.Verdict{}
+	}
+	name := f.name()
+	g := model.First(f.guards, func(g guard) bool {
+		isState := len(g.open.Held()) > 0 || known.StateWords.In(name)
+		return g.action != nil && g.action.Kind == trace.Close && !g.opensOnZero() && isState && g.isLifecycle(m)
+	})
+	if g.open == nil || !g.action.AlwaysAfter(g.open.Is) {
+		return verdict.Verdict{}
+	}
+	return verdict.Verdict{
+		Pos:     m.At(g.open),
+		Reason:  neverReset,
+		Message: fmt.Sprintf("%s is tested but never cleared, so a second call of %s closes %s again", name, g.method().Name(), m.Name(g.action)),
+		Steps:   []verdict.Step{{Pos: f.declared().Pos(), Text: name + " is declared here"}, m.Step(g.action, "the guard is meant to control this")},
+		Advice:  "clear " + name + " after the guard, under the same lock",
+	}
 }
 
 // neverHolds reports whether the guard always goes the same way, for want of a write.

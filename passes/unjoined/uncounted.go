@@ -23,7 +23,7 @@ func uncounted(m *model.Model, spawn *trace.Op) verdict.Verdict {
 	isCovered := slices.ContainsFunc(slices.Collect(spawn.Chain()), func(link *trace.Op) bool {
 		return link.AlwaysAfter(isAdd) || len(link.Before(isAdd, link.Is)) > 0 && !(trace.Path{From: link}).Meets(isAdd)
 	})
-	add := lateAdd(spawn, done, isAdd)
+	add := lateAdd(m, spawn, done, isAdd)
 	wait := model.First(m.On(done.Object, trace.Wait), func(wait *trace.Op) bool { return wait.Thread != t })
 	if isCovered || add == nil || wait == nil {
 		return verdict.Verdict{}
@@ -43,7 +43,7 @@ func uncounted(m *model.Model, spawn *trace.Op) verdict.Verdict {
 }
 
 // lateAdd returns the Add for done, if the starter or the goroutine makes it after the start, with nothing to order the two; or nil.
-func lateAdd(spawn, done *trace.Op, isAdd trace.Match) *trace.Op {
+func lateAdd(m *model.Model, spawn, done *trace.Op, isAdd trace.Match) *trace.Op {
 	mayOrder := model.Either((*trace.Op).Waits, trace.OfKind(trace.Lock, trace.Spawn), func(op *trace.Op) bool {
 		return op.Kind == trace.Branch && op.ControlsLoop() || op.DependsOn(trace.Ending)
 	})
@@ -51,7 +51,10 @@ func lateAdd(spawn, done *trace.Op, isAdd trace.Match) *trace.Op {
 	if add := next.To(isAdd); add != nil && !done.AlwaysAfter(model.Either(isAdd, (*trace.Op).Waits)) {
 		return add
 	}
-	if (trace.Path{From: spawn}).Meets(trace.OfKind(trace.Recv)) || !done.AlwaysAfter(isAdd) {
+	hearsFromIt := func(op *trace.Op) bool {
+		return op.Kind == trace.Recv && op.Frame.Within(spawn.Frame) && slices.Contains(model.ThreadsOf(m.Releases(op.Object)), spawn.Child)
+	}
+	if (trace.Path{From: spawn}).Meets(hearsFromIt) || !done.AlwaysAfter(isAdd) {
 		return nil
 	}
 	return (trace.Path{Thread: spawn.Child, Avoid: mayOrder}).To(isAdd)
