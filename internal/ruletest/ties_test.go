@@ -15,7 +15,7 @@ var ties = map[string][]string{
 		"donespin/watcher_closed_elsewhere", "doubleclose/cleared_and_not_tested", "stuckwait/close_cannot_end_loop",
 		"unreachablestop/cancel_never_called", "unreachablestop/embedded_stop_hidden",
 		"unreachablestop/ends_on_error_too", "unreachablestop/ends_only_on_failure",
-		"unreachablestop/one_of_two_servers",
+		"unreachablestop/one_of_two_servers", "unreachablestop/own_context_never_cancelled",
 		"unreachablestop/release_of_everything", "unreachablestop/stop_is_told_how",
 	},
 	"a function that waits once, or for a field, is its owner's whole run if it is named as a start": {
