@@ -159,7 +159,7 @@ func (m *Model) isInReplacedFunc(op *trace.Op) bool {
 // isInListedFunc reports whether op is reached through a function that is taken from a collection, so that each round calls another.
 func isInListedFunc(op *trace.Op) bool {
 	for f := range op.Sites() {
-		if f.Site != nil && !f.Site.Common().IsInvoke() && f.Caller.Resolve(f.Site.Common().Value).Collection() != nil {
+		if f.Site != nil && !f.Site.Common().IsInvoke() && f.Caller.Resolve(f.Site.Common().Value).Root().Collection() != nil {
 			return true
 		}
 	}
@@ -172,7 +172,7 @@ func hasUnseenSchedule(op, closing *trace.Op) bool {
 		return op.Thread.IsCallback() && !IsCalledAgain(op.Thread) || closing.Thread.IsCallback() && !IsCalledAgain(closing.Thread)
 	}
 	// The locks under which a callback runs cannot be seen.
-	return op.Thread.IsCallback() || closing.Thread.IsCallback() && len(op.Held()) > 0
+	return op.Thread.IsCallback() || closing.Thread.IsCallback() && len(op.Held()) > 0 && SharedLock(op, closing) == nil
 }
 
 // isSameChannel reports whether two operations are on one channel, or on one that callers can reach in the same way.
@@ -182,7 +182,7 @@ func (m *Model) isSameChannel(a, b *trace.Op) bool {
 		return a.Object == b.Object && (!a.Object.IsDetached() || a.Frame == b.Frame) || isStored && len(a.Object.Origins())+len(b.Object.Origins()) == 2
 	}
 	if cell := CellOf(a.Object); cell != nil && a.Object.Root().Collection() != nil {
-		return isGiven(cell) && isGiven(b.Object) && SameVariable(cell, CellOf(b.Object))
+		return isCallers(cell) && isCallers(b.Object) && SameVariable(cell, CellOf(b.Object))
 	}
 	isReachable := func(o *trace.Object) bool {
 		_, isParam := o.Value.(*ssa.Parameter)
@@ -190,6 +190,15 @@ func (m *Model) isSameChannel(a, b *trace.Op) bool {
 	}
 	onlySource := len(a.Object.Origins()) == 1 && len(b.Object.Origins()) == 1 && !m.isForeign(a.Object)
 	return isReachable(a.Object) && isReachable(b.Object) && (onlySource || SameVariable(a.Object, b.Object)) && a.Object.MayBe(b.Object)
+}
+
+// isCallers reports whether o is given, or is what a closure has captured of its maker's parameters.
+func isCallers(o *trace.Object) bool {
+	for o.Root().Collection() != nil {
+		o = o.Root().Collection()
+	}
+	_, isParam := o.Root().Value.(*ssa.Parameter)
+	return isGiven(o) || isParam && o.IsDetached()
 }
 
 // isJudgedElsewhere reports whether other copies of the two show better how they are ordered:

@@ -88,11 +88,8 @@ func fork(a, b *trace.Op) (x, y *trace.Op) {
 	return a.In(common), b.In(common)
 }
 
-// oppositePremise returns a test of an unchanging value that has a and b, in different threads, on its two sides; or nil.
+// oppositePremise returns a test of unchanging values that lets a happen only if another keeps b from it; or nil.
 func oppositePremise(a, b *trace.Op) *trace.Op {
-	if a.Thread == b.Thread {
-		return nil
-	}
 	premises := func(op *trace.Op) []*trace.Op {
 		return Filter(op.Conditions(), func(cond *trace.Op) bool {
 			return cond.Kind == trace.Branch && !cond.DependsOn(trace.State) && len(cond.Loops()) == 0 && op.AlwaysAfter(cond.Is)
@@ -100,9 +97,7 @@ func oppositePremise(a, b *trace.Op) *trace.Op {
 	}
 	others := premises(b)
 	return First(premises(a), func(x *trace.Op) bool {
-		return slices.ContainsFunc(others, func(y *trace.Op) bool {
-			return x.Cond.Subject() == y.Cond.Subject() && x.Cond.IsZero() != y.Cond.IsZero()
-		})
+		return slices.ContainsFunc(others, func(y *trace.Op) bool { return x.Cond.Contradicts(y.Cond) })
 	})
 }
 

@@ -28,7 +28,7 @@ func (m *Model) isOutlasted(w *Work, paths workPaths) bool {
 		case b.stops != nil:
 			return false
 		case repetitionOf(paths.start) == endless && paths.comesRound():
-			return (b.object.Field == nil || !m.Changes(paths.start.Thread, b.object)) && !m.runsWhatItIsSent(w)
+			return !m.isReplacedBy(paths.start.Thread, b.object) && !m.runsWhatItIsSent(w)
 		case !paths.outlivesCall() || len(b.object.Writes().Later) > 1:
 			return false
 		case b.object.Frame != w.frame: // captured
@@ -38,6 +38,11 @@ func (m *Model) isOutlasted(w *Work, paths workPaths) bool {
 		}
 		return m.Code.Schedule(fn).Repeats() && b.object.Root() == w.frame.Receiver()
 	})
+}
+
+// isReplacedBy reports whether t can write the field o, or one that holds its struct.
+func (m *Model) isReplacedBy(t *trace.Thread, o *trace.Object) bool {
+	return o.Field != nil && (m.Changes(t, o) || m.isReplacedBy(t, o.Owner))
 }
 
 // runsWhatItIsSent reports whether a goroutine is the run of a value that its starter has received, and so no repeat of another.

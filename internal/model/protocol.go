@@ -278,6 +278,8 @@ func (p *protocol) includeCondition(cond *trace.Op) {
 		p.steps[cond] = opaque
 		if p.isCommon(cond) || p.goesStale(cond) {
 			p.steps[cond] = premise
+		} else if p.isOneSided(cond) {
+			p.steps[cond] = oneSided
 		}
 	} else if variable >= 0 {
 		p.include(cond, variable)
@@ -294,6 +296,7 @@ const (
 	premise    = -4 // an opaque condition that can be passed once, before anything has happened
 	outer      = -5 // a test of what the scope leaves out, which a sender and its closer can pass until the close
 	unfollowed = -6 // a call that can write variables, and was not laid out
+	oneSided   = -7 // an opaque condition that can be passed until the first operation has happened
 )
 
 // isCommon reports whether cond decides if the two operations are reached at all, and not which of them is.
@@ -302,6 +305,21 @@ func (p *protocol) isCommon(cond *trace.Op) bool {
 		link := op.In(cond.Thread)
 		return link != nil && slices.Contains(link.Conditions(), cond)
 	})
+}
+
+// isOneSided reports whether cond decides if the thread of one operation is started, while nothing like it stands before the other.
+// It takes two conditions to agree on which of the two happens.
+func (p *protocol) isOneSided(cond *trace.Op) bool {
+	isOpaque := func(other *trace.Op) bool {
+		return other.Kind == trace.Branch && p.isOpaque(other) && !p.isCommon(other) && !isLoopTest(other)
+	}
+	isFree := func(op *trace.Op) bool {
+		return All(slices.Collect(op.Chain()), func(link *trace.Op) bool { return !slices.ContainsFunc(link.Conditions(), isOpaque) })
+	}
+	if p.second.Kind != trace.Send || cond.Thread == p.first.Thread || cond.Thread == p.second.Thread {
+		return false
+	}
+	return isFree(p.first) || isFree(p.second)
 }
 
 // goesStale reports whether cond only reads variables on the way to the second operation, so that the first may come just after it.

@@ -86,7 +86,7 @@ func (p *protocol) execute(moves []visit, op *trace.Op, s state) []visit {
 	variable := p.steps[op]
 	possible := true
 	switch {
-	case variable == opaque || variable == premise || variable == outer:
+	case variable == opaque || variable == premise || variable == outer || variable == oneSided:
 		if possible = p.mayPassUnknown(op, s); !possible {
 			p.unknown = op
 		}
@@ -131,7 +131,7 @@ func (p *protocol) mayPassUnknown(cond *trace.Op, s state) bool {
 	switch {
 	case p.steps[cond] == opaque || s.happened:
 		return false
-	case p.steps[cond] == outer && p.second.Kind == trace.Send:
+	case p.steps[cond] == oneSided, p.steps[cond] == outer && p.second.Kind == trace.Send:
 		return true
 	}
 	return s.parked.thread == nil && (s.pending == [maxThreads]uint8{} || p.goesStale(cond))

@@ -41,7 +41,7 @@ func (m *Model) Spins(recv *trace.Op) bool {
 		return op != again && !m.contradicts(op, recv) && slices.ContainsFunc(loops, func(loop trace.Loop) bool { return loop.Has(op) })
 	})
 	return !slices.ContainsFunc(round, func(op *trace.Op) bool {
-		return op.Kind == trace.Hidden || leaves(op) && m.mayChange(op, recv, round)
+		return leaves(op) && (op.Kind == trace.Hidden || m.mayChange(op, recv, round))
 	})
 }
 
@@ -113,7 +113,7 @@ func (m *Model) pauses(op, recv *trace.Op) bool {
 		return op.Blocks() && !m.Watches(op, recv.Object)
 	case trace.Send, trace.Recv:
 		return op.Blocks() && !m.Ends(recv.Object, op.Object)
-	case trace.Wait, trace.Sleep:
+	case trace.Wait, trace.Sleep, trace.Hidden:
 		return true
 	case trace.Call:
 		// A loop that only polls the channel does its waiting elsewhere.
@@ -143,7 +143,7 @@ func (m *Model) mayChange(exit, recv *trace.Op, round []*trace.Op) bool {
 			return write.Instr.Parent() != read.Value.Parent() && !recv.Thread.Runs(write.Instr.Parent())
 		})
 		return changedElsewhere || slices.ContainsFunc(round, func(op *trace.Op) bool {
-			return trace.IsWrite(op) && op.Object.Holds(read) || op.Kind == trace.Call
+			return trace.IsWrite(op) && op.Object.Holds(read) || op.Kind == trace.Call || op.Kind == trace.Hidden
 		})
 	})
 }

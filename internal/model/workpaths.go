@@ -143,8 +143,11 @@ func (p workPaths) isUpToHandle(branch *trace.Op) bool {
 		if branch.Kind != trace.Branch {
 			return false
 		}
-		asked := branch.Cond.Subject().Call()
-		return asked != nil && code.IsBool(asked.Type()) && slices.Contains(h.Fate.Calls, ssa.CallInstruction(asked)) && known.OverWords.In(code.CalleeName(asked))
+		tested, _, _ := code.Compared(branch.Cond.Operand())
+		asked, ok := tested.(*ssa.Call)
+		return ok && code.IsBool(asked.Type()) && len(code.Args(asked.Common())) > 0 &&
+			slices.Contains(h.Fate.Aliases, code.Args(asked.Common())[0]) &&
+			(branch.DependsOn(trace.State) || known.OverWords.In(code.CalleeName(asked)))
 	})
 }
 

@@ -37,7 +37,7 @@ func acrossCalls(m *model.Model, r *repeat) verdict.Verdict {
 	}
 	callsTwice := len(model.Filter(r.Calls, func(call *trace.Thread) bool { return call == entry })) > 1
 	switch {
-	case m.InTestFile(second.Pos()) || m.IsLibrarys(second) && !callsTwice:
+	case m.InTestFile(second.Pos()) || m.IsLibrarys(second) && (!callsTwice || model.CellOf(second.Object) != nil):
 		return m.Spare(leftToCallers, nil)
 	case !r.Overlap && r.ignoredGuard() != nil:
 		guard := r.ignoredGuard()
@@ -212,7 +212,8 @@ func untestedFlag(m *model.Model, closing *trace.Op) *trace.Op {
 	entry := closing.Thread.Root()
 	for link := range closing.Chain() {
 		flag := link.Thread.Find(func(write *trace.Op) bool {
-			return recordsState(m, write) && write.Object.Owner == closing.Object.Owner && link.Frame.Within(write.Frame)
+			return recordsState(m, write) && write.Object.Owner == closing.Object.Owner && link.Frame.Within(write.Frame) &&
+				(link.AlwaysAfter(write.Is) || write.AlwaysAfter(link.Is))
 		})
 		// A flag that the entry's own goroutines look at is there to tell them something.
 		isTested := func(t *trace.Thread) bool {

@@ -150,6 +150,9 @@ func outlasts(m *model.Model, reader *trace.Op, signal *trace.Object) bool {
 		seen := cmp.Or(m.Notices(op), m.Probed(op))
 		return seen != nil && m.Related(seen, signal)
 	}
+	if reader.Select == nil && len(reader.Object.Origins().Closers()) == 0 {
+		return m.CanFireBefore(signal, reader) // nothing but a value lets it go on
+	}
 	if slices.ContainsFunc(reader.OtherCases(), watches) || (trace.Path{From: reader}).Meets(watches) || m.ReportsEnd(reader, signal) {
 		return false
 	}

@@ -19,6 +19,7 @@ var (
 
 	severalReleasers = verdict.Unjudged.Reason("several-releasers", "more than one thread can end the wait for {name}, and one may be enough")
 	warnedFirst      = verdict.Safe.Reason("warned-first", "{who} may learn of it in another way, and so not wait")
+	lostInSelect     = verdict.Safe.Reason("lost-in-select", "racyselect reports the select that drops the answer")
 	onPurpose        = verdict.Safe.Reason("waits-for-good", "nothing makes {name} ready, and the wait is meant to last")
 )
 
@@ -140,6 +141,9 @@ func (r receive) skipped(m *model.Model) verdict.Verdict {
 	if r.isWarned(m, o) || isClosedBefore(o.Branch, releases) {
 		return m.Spare(warnedFirst, r.Op)
 	}
+	if r.losesToSignal(m, o.Branch) {
+		return m.Spare(lostInSelect, o.Branch)
+	}
 	verb := "sending"
 	if r.needsClose {
 		verb = "closing it"
@@ -158,6 +162,13 @@ func (r receive) skipped(m *model.Model) verdict.Verdict {
 		v = m.Demote(v, model.Evidence{Reason: needsLateCall, At: r.Op})
 	}
 	return rate(m, v, r.Op)
+}
+
+// losesToSignal reports whether the one answer that a bare receive waits for is dropped by the sender's select, and nothing else is done about it.
+func (r receive) losesToSignal(m *model.Model, branch *trace.Op) bool {
+	isOneAnswer := r.Select == nil && r.Received() != nil && len(r.Loops()) == 0 && r.Object.Maker() != nil && len(r.releases) == 1
+	return isOneAnswer && m.WaitsForSignal(branch) && slices.Contains(branch.OtherCases(), r.releases[0]) &&
+		!r.releases[0].Repeats() && !(trace.Path{From: branch}).Meets(trace.OfKind(trace.Store, trace.Put, trace.Send, trace.Call, trace.Halt))
 }
 
 // isClosedBefore reports whether a branch skips a close because a flag says that it has been done.
@@ -222,9 +233,9 @@ func (r receive) isSwitchedWith(m *model.Model, spawn *trace.Op) bool {
 
 // neverClosed reports a range over a channel that nothing closes, where the loop is meant to end.
 func neverClosed(m *model.Model, recv *trace.Op) verdict.Verdict {
-	// A way out that only an error opens is none for a run without one.
+	// A way out that only an error opens is none for a run without one, and a signal is not seen while the range waits.
 	isOpen := func(op *trace.Op) bool {
-		return op.Kind == trace.Branch && (m.Notices(op) == recv.Object || model.Fails(op) && op.DependsOn(trace.Message))
+		return m.Notices(op) != nil || model.Fails(op) && op.DependsOn(trace.Message)
 	}
 	loops := recv.Loops()
 	if len(loops) == 0 || (trace.Path{From: recv, Avoid: isOpen}).Meets(func(op *trace.Op) bool { return !loops[0].Has(op) }) {
@@ -235,10 +246,14 @@ func neverClosed(m *model.Model, recv *trace.Op) verdict.Verdict {
 	}
 	name, sends := m.Name(recv), m.Near(recv, trace.Send)
 	v := verdict.Verdict{Pos: m.At(recv), Reason: neverReleased, Steps: []verdict.Step{m.Made(recv.Object, name+" is made here")}}
+	// A caller who is promised results expects the loop to end, unless it is a run.
+	fn := recv.Frame.Func
+	hasResults := recv.Thread.Role == trace.Entry && fn.Signature.Results().Len() > 0 && !known.StartWords.In(fn.Name()) &&
+		!known.IsError(fn.Signature.Results().At(0).Type())
 	finishes := func(send *trace.Op) bool {
-		return !send.Thread.IsCallback() && send.Object.Maker() != nil && (trace.Path{From: send}).Ends()
+		return !send.Thread.IsCallback() && (send.Object.Maker() != nil || hasResults) && (trace.Path{From: send}).Ends()
 	}
-	if recv.Object.Maker() != nil && len(sends) > 0 && model.All(sends, finishes) {
+	if (recv.Object.Maker() != nil || hasResults) && len(sends) > 0 && model.All(sends, finishes) {
 		v.Message = fmt.Sprintf("range over %s never ends: its senders finish, but nothing closes it", name)
 		v.Steps = append(v.Steps, m.Step(sends[0], "it is sent on here"))
 		v.Advice = "close " + name + " once its senders have finished"

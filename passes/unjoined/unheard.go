@@ -24,7 +24,7 @@ func unheard(m *model.Model, spawn *trace.Op) verdict.Verdict {
 	announcement := t.Find(func(op *trace.Op) bool {
 		return (op.Kind == trace.Done || closesLast(m, op)) && !op.Repeats()
 	})
-	if t.Group != nil && spawn.Summary().Effect == known.Go && known.Is(t.Group.Type(), "sync", "WaitGroup") {
+	if t.Group != nil && spawn.Summary().Effect == known.Go && (t.Group.IsOwned() || known.Is(t.Group.Type(), "sync", "WaitGroup")) {
 		announcement = spawn
 	}
 	if announcement == nil || isAwaited(m, announcement.Object, nil) || len(announcement.Object.Origins().Receivers()) > 0 || isJoinedOtherwise(m, t) {
