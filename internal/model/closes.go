@@ -98,7 +98,7 @@ func (m *Model) clash(closing, op *trace.Op) (*Witness, Evidence) {
 	switch {
 	case op.Kind == trace.Send && !isOneEntry && snapshotLock(op, closing) != nil:
 		return &Witness{Calls: []*trace.Thread{op.Thread.Root(), closing.Thread.Root()}, Overlap: true, Check: snapshotLock(op, closing), Raced: true}, Evidence{}
-	case m.isInReplacedFunc(op), op == closing && isInListedFunc(op), m.isAskedUnderLock(closing, op):
+	case m.isInReplacedFunc(op), op == closing && (isInListedFunc(op) || isNilUnlessRenewed(op)), m.isAskedUnderLock(closing, op):
 		return nil, Evidence{Guarded, nil}
 	case !m.isSameChannel(closing, op), !isOneEntry && m.isJudgedElsewhere(op, closing):
 		return nil, Evidence{otherChannel, closing}
@@ -164,6 +164,16 @@ func isInListedFunc(op *trace.Op) bool {
 		}
 	}
 	return false
+}
+
+// isNilUnlessRenewed reports whether op tests its channel for nil, in a loop that gets a new one in some rounds only.
+func isNilUnlessRenewed(op *trace.Op) bool {
+	isTested := slices.ContainsFunc(op.Conditions(), func(cond *trace.Op) bool {
+		return cond.Kind == trace.Branch && cond.Cond.Subject() == op.Object
+	})
+	return isTested && slices.ContainsFunc(slices.Collect(op.Chain()), func(link *trace.Op) bool {
+		return slices.ContainsFunc(link.Loops(), func(loop trace.Loop) bool { return loop.Renews(op.Object) })
+	})
 }
 
 // hasUnseenSchedule reports whether op is in a callback, of which it is not known that it can run after closing.

@@ -99,7 +99,7 @@ func isCleanup(op *trace.Op) bool {
 	callee := op.Callee()
 	if callee == nil {
 		return !known.Is(op.Call().Value.Type(), "context", "CancelFunc") &&
-			!known.LogWords.In(valueName(op)) && !known.Vocabulary{"cancel"}.In(valueName(op))
+			!known.LogWords.In(valueName(op))
 	}
 	// What only changes memory cannot fail, and the end of the process closes files and connections anyway.
 	results := callee.Signature().Results()

@@ -76,7 +76,7 @@ func (d *dependence) classify(o *Object) []ssa.Value {
 	case *ssa.Parameter, *ssa.FreeVar:
 		d.basis |= Settings
 	case *ssa.Phi, *ssa.Next:
-		return d.classifyLocal(o)
+		d.classifyLocal(o)
 	case *ssa.MakeMap, *ssa.MakeChan:
 		d.read(o)
 	case ssa.Instruction:
@@ -117,7 +117,7 @@ func (d *dependence) classifyVariable(o *Object) {
 }
 
 // classifyLocal sorts the values that depend on the way that a thread took. Those of another thread are just data to this one.
-func (d *dependence) classifyLocal(o *Object) []ssa.Value {
+func (d *dependence) classifyLocal(o *Object) {
 	instr, _ := o.Value.(ssa.Instruction)
 	phi, isPhi := instr.(*ssa.Phi)
 	loop := o.Frame.program.Code.Shape(instr.Parent()).LoopOf(instr.Block())
@@ -125,14 +125,11 @@ func (d *dependence) classifyLocal(o *Object) []ssa.Value {
 	switch isCounter := !isPhi || loop != nil && loop.Head == instr.Block(); {
 	case isCounter && frame.Thread == d.op.Thread:
 		d.basis |= Counter
-	case !isCounter && slices.ContainsFunc(phi.Edges, isConstant):
+	case !isCounter && (frame.Thread == d.op.Thread || slices.ContainsFunc(phi.Edges, isConstant)):
 		d.basis |= History
-	case !isCounter && frame.Thread == d.op.Thread: // a choice between values is no note of the way taken
-		return phi.Edges
 	default:
 		d.basis |= Settings
 	}
-	return nil
 }
 
 func (d *dependence) classifyComputed(instr ssa.Instruction) []ssa.Value {
