@@ -56,7 +56,7 @@ func ScheduleOf(name string, sig *types.Signature) Schedule {
 	}
 	for param := range sig.Params().Variables() {
 		t := qualified(param.Type())
-		if strings.HasSuffix(t, "Request") || strings.HasPrefix(t, controllerRuntime+"event.") {
+		if strings.HasSuffix(t, "Request") || strings.HasPrefix(t, controllerRuntime+"event.") || isServerStream(param.Type()) {
 			return EachEvent
 		}
 	}
@@ -66,6 +66,9 @@ func ScheduleOf(name string, sig *types.Signature) Schedule {
 	}
 	return Unscheduled
 }
+
+// isServerStream reports whether t has the shape of the stream that a gRPC handler is given for each call.
+func isServerStream(t types.Type) bool { return HasMethod(t, "SendMsg") && HasMethod(t, "SetTrailer") }
 
 func qualifiedResult(t types.Type) string {
 	if list, ok := types.Unalias(t).(*types.Slice); ok {

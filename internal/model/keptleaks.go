@@ -23,7 +23,8 @@ func (m *Model) lostFromFields(keeps []kept) []Leak {
 			continue
 		}
 		leak := Leak{Work: keep.work, Handle: keep.handle, Field: keep.Field, InUse: true}
-		if leak.End = m.forgetfulStop(keep, fate); leak.End != nil {
+		isNew := !slices.ContainsFunc(leaks, func(other Leak) bool { return other.Work == keep.work })
+		if leak.End = m.forgetfulStop(keep, fate); leak.End != nil && isNew {
 			leak.Cause, leak.isUnintended = Kept, true
 			leaks = append(leaks, leak)
 		}
@@ -201,12 +202,11 @@ func findsEntry(op *trace.Op, field *types.Var) bool {
 	if op == nil || op.Kind != trace.Branch || op.Cond.IsZero() {
 		return false
 	}
-	subject := op.Cond.Subject().Value
-	if extract, ok := subject.(*ssa.Extract); ok {
-		subject = extract.Tuple
+	subject := op.Cond.Subject()
+	if extract, ok := subject.Value.(*ssa.Extract); ok {
+		subject = subject.Frame.Resolve(extract.Tuple)
 	}
-	lookup, ok := subject.(*ssa.Lookup)
-	return ok && op.Cond.Subject().Frame.Resolve(lookup.X).Field == field
+	return subject.Collection() != nil && subject.Collection().Field == field
 }
 
 // isInRoundOf reports whether a matching operation can come before or after op, other than in another round of its loop.

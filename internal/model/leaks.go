@@ -151,6 +151,10 @@ type custody struct {
 	isShared bool
 }
 
+func (c custody) isInOneField() bool {
+	return len(c.keeps) > 0 && All(c.keeps, func(keep kept) bool { return keep.Field == c.keeps[0].Field })
+}
+
 func (m *Model) custodyOf(w *Work) custody {
 	var c custody
 	for _, h := range w.Handles {
@@ -198,7 +202,7 @@ func (m *Model) settle(w *Work, life *lifetimes) Leak {
 	}
 	if len(c.results) > 0 && !c.isShared && !paths.isTended {
 		life.hand(handed{w, c.results})
-	} else if len(c.results) == 0 && len(c.keeps) == 1 && len(w.Handles[0].Fate.Escapes) == 0 {
+	} else if len(c.results) == 0 && c.isInOneField() && len(w.Handles[0].Fate.Escapes) == 0 {
 		life.keeps = append(life.keeps, c.keeps...)
 	}
 	// What a caller can still end is skipped only if the function stops it on other paths.
@@ -223,7 +227,7 @@ func (m *Model) isStoppedOnlyByItsRun(h Handle) bool {
 		holder := h.Fate.Returns[i]
 		stops = m.Flow.StopMethods(holder.Instr.Results[holder.Index].Type(), holder.Path)
 	}
-	return len(stops) > 0 && All(stops, isRun)
+	return slices.ContainsFunc(stops, isRun) && !slices.ContainsFunc(stops, known.StopWords.In)
 }
 
 func (life *lifetimes) hand(h handed) {

@@ -34,7 +34,7 @@ func (m *Model) isOutlasted(w *Work, paths workPaths) bool {
 		case b.object.Frame != w.frame: // captured
 			return m.oftenAt(w.Site).Often == Many
 		case b.object.Field == nil:
-			return m.keepsItsContext(fn)
+			return m.keepsItsContext(fn) || m.isSameInEachRound(b.object)
 		}
 		return m.Code.Schedule(fn).Repeats() && b.object.Root() == w.frame.Receiver()
 	})
@@ -49,6 +49,21 @@ func (m *Model) isReplacedBy(t *trace.Thread, o *trace.Object) bool {
 func (m *Model) runsWhatItIsSent(w *Work) bool {
 	return w.Goroutine != nil && w.Goroutine.Has(func(op *trace.Op) bool {
 		return m.RunsUntil(op) != nil && op.Object != nil && op.Object.IsMessage()
+	})
+}
+
+// isSameInEachRound reports whether o is a parameter of a closure that its maker has called in an endless loop, always with the same value.
+func (m *Model) isSameInEachRound(o *trace.Object) bool {
+	param, ok := o.Value.(*ssa.Parameter)
+	if !ok || param.Parent().Parent() == nil {
+		return false
+	}
+	maker := m.program.Sketch(param.Parent().Parent())
+	return maker != nil && slices.ContainsFunc(slices.Collect(maker.Family()), func(t *trace.Thread) bool {
+		return t.Has(func(op *trace.Op) bool {
+			return op.Frame.Func == param.Parent() && op.Kind == trace.Return && code.IsForeign(op.Frame.Caller.Func) &&
+				repetitionOf(op) == endless && (trace.Path{From: op, Keep: op.Frame.Resolve(param)}).Reaches(op)
+		})
 	})
 }
 

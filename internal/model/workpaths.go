@@ -163,7 +163,7 @@ func (m *Model) isMoot(w *Work, op *trace.Op) bool {
 		return w.isEndedBy(m, signal)
 	}
 	if op.Kind == trace.Call && len(w.bounds) > 0 && op.Calls(known.StartWords) && m.SignalArg(op) != nil &&
-		op.Instr != w.Site && !known.Reconciles(w.frame.Func.Signature) {
+		!isWithin(op, w.Site) && !known.Reconciles(w.frame.Func.Signature) {
 		return w.isEndedBy(m, m.SignalArg(op)) // it may well run for as long as the work does
 	}
 	if op.Kind == trace.Close || op.Kind == trace.Cancel || op.Kind == trace.Send || CallsStop(op) {
@@ -222,8 +222,9 @@ func (m *Model) tellsOfEnd(t *trace.Thread, ch *trace.Object) bool {
 // isOutcomeOf reports whether v, as it is tested in a block, is the error or the ok result of a call.
 func isOutcomeOf(site ssa.CallInstruction, v ssa.Value, block *ssa.BasicBlock) bool {
 	isResult := func(v ssa.Value) bool {
-		call, _ := code.CallOf(v)
-		return call != nil && call == site.Value() && (known.IsError(v.Type()) || code.IsBool(v.Type()))
+		call, index := code.CallOf(v)
+		isOK := code.IsBool(v.Type()) && index == site.Common().Signature().Results().Len()-1
+		return call != nil && call == site.Value() && (known.IsError(v.Type()) || isOK)
 	}
 	if phi, ok := v.(*ssa.Phi); ok {
 		return slices.ContainsFunc(phi.Edges, isResult)

@@ -77,7 +77,8 @@ func onSecondCall(m *model.Model, r *repeat) verdict.Verdict {
 	fn, method := entry.Frame.Func, m.ThreadName(entry)
 	steps := []verdict.Step{m.Reached(closing, "this call closes it"), m.Started(closing.Thread)}
 	again := "a second call of " + method + " closes it again"
-	if often, why := m.Often(closing.In(entry)); often == model.Many && model.IsCalledAgain(entry) && isRepeatedEvent(entry) {
+	if often, why := m.Often(closing.In(entry)); often == model.Many && model.IsCalledAgain(entry) && isRepeatedEvent(entry) &&
+		model.CellOf(closing.Object) == nil {
 		return r.finding(m, calledAgain, method+" runs again and again, and closes it each time", append(steps, m.Step(why.At, "this is reached on each run"))...)
 	}
 	if guard := unsetFlag(m, closing); guard != nil {

@@ -112,7 +112,7 @@ func (p *Package) record(addr ssa.Value, use ssa.Instruction, w *Writes, shared 
 	case *ssa.FieldAddr, *ssa.DebugRef:
 	case *ssa.UnOp:
 		for _, change := range Uses(use) {
-			if ChangedMap(change) == use {
+			if ChangedMap(change) == use || p.changesEntry(change, use) {
 				w.Entries = append(w.Entries, change)
 			}
 		}
@@ -222,4 +222,14 @@ func IsCalledInPlace(closure *ssa.MakeClosure) bool {
 		call, ok := use.(ssa.CallInstruction)
 		return !ok || call.Common().Value != closure
 	})
+}
+
+// changesEntry reports whether instr adds to, or removes from, the concurrent map that pointer points to.
+func (p *Package) changesEntry(instr ssa.Instruction, pointer ssa.Value) bool {
+	site, ok := instr.(ssa.CallInstruction)
+	if !ok {
+		return false
+	}
+	effect := p.Summary(site.Common()).Effect
+	return (effect == known.MapStore || effect == known.MapDelete) && Args(site.Common())[0] == pointer
 }

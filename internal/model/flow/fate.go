@@ -53,6 +53,10 @@ func (p *Path) IsBare() bool { return p.Rest == nil }
 // IsElement reports whether the value is a map, slice or channel with the handle among its elements.
 func (p *Path) IsElement() bool { return p.Rest != nil && p.Field == nil }
 
+func (p *Path) passes(field *types.Var) bool {
+	return !p.IsBare() && (p.Field == field || p.Rest.passes(field))
+}
+
 func (p *Path) depth() int {
 	if p.IsBare() {
 		return 0

@@ -164,6 +164,9 @@ func (t *tracker) put(instr ssa.Instruction, place ssa.Value, path *Path) {
 	t.seen[key] = true
 	defer delete(t.seen, key)
 	if owner, field := code.Selected(place); field != nil {
+		if path.passes(field) {
+			return // the structs point at each other, and the shorter way is followed already
+		}
 		if made := t.madeHere(owner); made != nil {
 			t.put(instr, made, t.Inside(field, path))
 		} else {
