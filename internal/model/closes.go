@@ -110,6 +110,12 @@ func (m *Model) clash(closing, op *trace.Op) (*Witness, Evidence) {
 	if !order.Found() && op != closing && (op.Kind == trace.Send || op.Thread != closing.Thread) {
 		order = m.Precedes(op, closing)
 	}
+	if order.Reason == joined && !isOneEntry && op.Thread.Role == trace.Entry {
+		// A join covers the calls that are under way, and not one that begins afterwards.
+		if witness, _ := m.search(closing, op, false); witness != nil && !witness.Overlap && !witness.Raced {
+			return witness, Evidence{}
+		}
+	}
 	if order.Found() && (!isOneEntry || op.Thread != closing.Thread && order.Reason == joined || order.Reason == underOnce || !isGiven(op.Object)) {
 		return nil, order
 	}

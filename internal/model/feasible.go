@@ -235,3 +235,10 @@ func Fails(op *trace.Op) bool {
 func SameVariable(a, b *trace.Object) bool {
 	return a != nil && b != nil && (a == b || a.Field != nil && a.Field == b.Field && !a.IsApartFrom(b))
 }
+
+// TestsCount reports whether op is a branch on a count that its own thread keeps, in a register or in a variable.
+func (m *Model) TestsCount(op *trace.Op) bool {
+	return op.DependsOn(trace.Counter) || op.Kind == trace.Branch && op.Thread.Has(func(write *trace.Op) bool {
+		return isTally(write) && slices.Contains(op.Cond.Reads(), write.Object)
+	})
+}

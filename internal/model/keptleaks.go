@@ -25,7 +25,7 @@ func (m *Model) lostFromFields(keeps []kept) []Leak {
 		leak := Leak{Work: keep.work, Handle: keep.handle, Field: keep.Field, InUse: true}
 		isNew := !slices.ContainsFunc(leaks, func(other Leak) bool { return other.Work == keep.work })
 		if leak.End = m.forgetfulStop(keep, fate); leak.End != nil && isNew {
-			leak.Cause, leak.isUnintended = Kept, true
+			leak.Cause, leak.RestartStops, leak.isUnintended = Kept, fate.Stops, true
 			leaks = append(leaks, leak)
 		}
 		for _, write := range m.Code.FieldWrites(keep.Field).Instrs() {

@@ -44,6 +44,8 @@ type Leak struct {
 	Omissions []trace.Omission
 	// Write is the instruction by which it is Overwritten or Removed.
 	Write ssa.Instruction
+	// RestartStops stop what is Kept only as it is replaced.
+	RestartStops []ssa.Instruction
 	// Wait is the call by which it is Awaited.
 	Wait *trace.Op
 	// End is the method with which the owner's life ends, and that misses the work; or nil.
@@ -95,13 +97,13 @@ func (m *Model) Leaks() []Leak {
 			m.leaks, keeps = append(m.leaks, life.leaks...), append(keeps, life.keeps...)
 		}
 	}
+	m.leaks = append(m.leaks, m.lostFromFields(keeps)...)
 	// Goroutines that wait on a part which is never stopped are one leak with it.
 	for i, leak := range m.leaks {
 		if (leak.Cause == Kept || leak.Cause == Dropped) && slices.ContainsFunc(m.leaks[:i], leak.isOneWith) {
 			m.leaks[i].Spared = Evidence{Reason: sameLeak}
 		}
 	}
-	m.leaks = append(m.leaks, m.lostFromFields(keeps)...)
 	return m.leaks
 }
 
@@ -207,7 +209,7 @@ func (m *Model) settle(w *Work, life *lifetimes) Leak {
 	}
 	// What a caller can still end is skipped only if the function stops it on other paths.
 	if len(w.bounds) == 0 || len(leak.Handle.Fate.Stops) > 0 && leak.Handle.Signal == nil {
-		if leak.Omissions = paths.omissions(m); len(leak.Omissions) > 0 {
+		if leak.Omissions = m.omissionsOf(paths, c.releases); len(leak.Omissions) > 0 {
 			leak.Cause, leak.isUnintended = Skipped, !m.isStoppedOnlyByItsRun(leak.Handle)
 			return leak
 		}

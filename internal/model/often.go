@@ -95,7 +95,7 @@ func (m *Model) frequencyOf(op *trace.Op) frequency {
 	}
 	f := m.callsOf(op.Thread.Root().Frame.Func)
 	switch {
-	case f.Often == Many && f.why.At == nil:
+	case f.Often == Many && m.File(m.At(f.why.At)) == nil: // what repeats it is unseen, or in a library
 		f.why.At = op.In(op.Thread.Root())
 	case f.Often == Unknown && overItems != nil && !isConstructor(overItems.Thread.Root().Frame.Func):
 		return frequency{Often: Many, why: Evidence{inLoop, overItems}, isPerItem: true}

@@ -130,8 +130,9 @@ func (p *protocol) slice() bool {
 		if cell := CellOf(op.Object); cell != nil && p.onChannel {
 			p.cell = p.variable(cell)
 		}
-		p.include(op, -1)
 	}
+	p.include(p.first, -1)
+	p.include(p.second, -1)
 	// Writes bring their own guards, and those bring more variables.
 	for done := 0; done < len(p.variables) && p.fits(); {
 		done = len(p.variables)

@@ -194,7 +194,8 @@ func (m *Model) Exits(t *trace.Thread) (exits []Exit, endsByItself bool) {
 	if idle != nil && unsignalled.Reaches(idle) && len(m.Guards(idle)) == 0 {
 		unsignalled.From = idle
 	}
-	if unsignalled.Meets(func(op *trace.Op) bool { return op.Kind == trace.Exit || op.Hides() }) {
+	// A call that is not followed may be the real run, unless it is a task of that loop.
+	if unsignalled.Meets(func(op *trace.Op) bool { return op.Kind == trace.Exit || op.Hides() && unsignalled.From == nil }) {
 		return nil, true
 	}
 	// One wait for a signal may only lead on to another, as that for a start does.

@@ -14,6 +14,8 @@ import (
 type workPaths struct {
 	work  *Work
 	start *trace.Op
+	// origin is where a callee starts the work, if that is marked too and can be reached; or else start.
+	origin *trace.Op
 	// releases matches what stops the work or passes it on, and moot what shows that it is not running.
 	releases, moot trace.Match
 	// handle is made anew in each round of a loop, or is nil.
@@ -25,8 +27,8 @@ type workPaths struct {
 }
 
 // pathsFrom reports false if the start cannot be reached, or its function is too large.
-func (m *Model) pathsFrom(w *Work, releases []ssa.Instruction) (workPaths, bool) {
-	marked := append(slices.Clip(releases), w.Site)
+func (m *Model) pathsFrom(w *Work, releases []ssa.Instruction, others ...ssa.Instruction) (workPaths, bool) {
+	marked := append(slices.Concat(releases, others), w.Site)
 	for _, h := range w.Handles {
 		for _, call := range h.Fate.Calls { // a helper may read it to its end
 			marked = append(marked, call)
@@ -41,6 +43,7 @@ func (m *Model) pathsFrom(w *Work, releases []ssa.Instruction) (workPaths, bool)
 	if p.start == nil {
 		return p, false
 	}
+	p.origin = p.start
 	isMark := func(op *trace.Op) bool {
 		return op.Kind == trace.Mark && op != p.start && slices.Contains(releases, op.Instr)
 	}
@@ -128,8 +131,32 @@ func (p workPaths) omissions(m *Model) []trace.Omission {
 	paths.Keep = p.handle
 	return Filter(paths.Omissions(p.releases), func(o trace.Omission) bool {
 		onward := trace.Path{From: o.Branch, Avoid: paths.Avoid}
-		return o.Branch != p.start && !p.isUpToHandle(o.Branch) && m.IsFeasible(o.Branch, p.start) && (onward.Ends() || p.handle != nil && onward.Reaches(p.start))
+		return o.Branch != p.start && !p.isUpToHandle(o.Branch) && m.IsFeasible(o.Branch, p.start, p.origin) && (onward.Ends() || p.handle != nil && onward.Reaches(p.start))
 	})
+}
+
+// omissionsOf is omissions, with regard to the conditions under which a callee starts the work.
+// The callee is laid out only for what would be a finding.
+func (m *Model) omissionsOf(p workPaths, releases []ssa.Instruction) []trace.Omission {
+	omissions, root := p.omissions(m), p.work.Root()
+	if len(omissions) == 0 || root == p.work || code.IsForeign(root.Site.Parent()) {
+		return omissions
+	}
+	deep, ok := m.pathsFrom(p.work, releases, root.Site)
+	if !ok {
+		return omissions
+	}
+	slice := deep.start.Thread
+	deep.origin = slice.Find(func(op *trace.Op) bool {
+		return op.Kind == trace.Mark && op.Instr == root.Site && isWithin(op, p.work.Site)
+	})
+	switch {
+	case deep.origin != nil:
+		return deep.omissions(m)
+	case !slice.Cut && slice.Has(func(op *trace.Op) bool { return op.Frame.Func == root.Site.Parent() && isWithin(op, p.work.Site) }):
+		return nil // these arguments start nothing
+	}
+	return omissions
 }
 
 // isUpToHandle reports whether a branch is the handle's own decision: it is inside a stop, or asks whether the handle is stopped already.

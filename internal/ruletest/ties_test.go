@@ -16,7 +16,8 @@ var ties = map[string][]string{
 		"unreachablestop/cancel_never_called", "unreachablestop/embedded_stop_hidden",
 		"unreachablestop/ends_on_error_too", "unreachablestop/ends_only_on_failure",
 		"unreachablestop/one_of_two_servers", "unreachablestop/own_context_never_cancelled",
-		"unreachablestop/release_of_everything", "unreachablestop/stop_is_told_how",
+		"unreachablestop/points_back", "unreachablestop/release_of_everything", "unreachablestop/stop_is_told_how",
+		"unreachablestop/stopped_only_when_replaced", "unreachablestop/task_is_not_followed",
 	},
 	"a function that waits once, or for a field, is its owner's whole run if it is named as a start": {
 		"unguardedsend/feeder_outlives_loop", "unguardedsend/manager_errors", "unjoined/one_arm_skips_join",
@@ -58,6 +59,7 @@ func isContract(obj types.Object) bool {
 	}
 	sig := fn.Signature()
 	_, isKnown := known.Lookup(fn)
+	isKnown = isKnown || fn.Name() == "SendMsg" || fn.Name() == "SetTrailer" // a gRPC stream is known by these
 	stopsWatch := fn.Name() == "Stop" && sig.Recv() != nil && known.IsWatch(sig.Recv().Type())
 	return isKnown || stopsWatch || known.ScheduleOf(fn.Name(), sig) != known.ScheduleOf("", sig)
 }

@@ -35,7 +35,7 @@ func handedOut(m *model.Model, send *trace.Op) verdict.Verdict {
 		return recv.Thread.Role == trace.Goroutine || m.IsStop(recv.Thread.Frame.Func)
 	})
 	mayFit := capacity.IsVast() || !capacity.IsZero() && slices.ContainsFunc(send.Thread.Ops, func(op *trace.Op) bool {
-		return op.DependsOn(trace.Counter) && len(send.Loops()) > 0 && send.Loops()[0].Has(op) && !op.ControlsLoop()
+		return m.TestsCount(op) && len(send.Loops()) > 0 && send.Loops()[0].Has(op) && !op.ControlsLoop()
 	})
 	if isDrained || !sends.Exceeds(capacity) || mayFit {
 		return verdict.Verdict{}

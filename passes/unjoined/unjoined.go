@@ -92,7 +92,8 @@ func (w worker) isToldToEnd(m *model.Model, wait *trace.Op) bool {
 // isJoinedAround reports whether op's thread may wait for the worker: at op, before it or after it, or in a goroutine that it starts.
 func (w worker) isJoinedAround(m *model.Model, op *trace.Op) bool {
 	joins := m.Joins(w.notice)
-	return joins(op) || op.AlwaysAfter(joins) || (trace.Path{From: op}).Meets(model.Either(joins, (*trace.Op).Hides))
+	isJoinedFirst := !(trace.Path{From: w.thread.Spawn, Avoid: joins}).Reaches(op)
+	return joins(op) || isJoinedFirst || op.AlwaysAfter(joins) || (trace.Path{From: op}).Meets(model.Either(joins, (*trace.Op).Hides))
 }
 
 // leftByStop reports a goroutine that its owner's stop method tells to end, and does not wait for.

@@ -5,6 +5,8 @@ import (
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/known"
@@ -96,13 +98,13 @@ func isCleanup(op *trace.Op) bool {
 	if op.Kind != trace.Call || op.Calls(known.LogWords) || op.IsForeign() {
 		return false
 	}
-	callee := op.Callee()
-	if callee == nil {
+	// A function in a package variable is a declared one that tests can replace.
+	if _, isGlobal := code.Loaded(op.Call().Value).(*ssa.Global); op.Callee() == nil && !isGlobal {
 		return !known.Is(op.Call().Value.Type(), "context", "CancelFunc") &&
 			!known.LogWords.In(valueName(op))
 	}
 	// What only changes memory cannot fail, and the end of the process closes files and connections anyway.
-	results := callee.Signature().Results()
+	results := op.Call().Signature().Results()
 	canFail := results.Len() > 0 && known.IsError(results.At(results.Len()-1).Type())
 	return canFail && !op.Calls(known.Vocabulary{"close"}) || op.Calls(known.CleanupWords)
 }

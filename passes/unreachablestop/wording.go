@@ -30,6 +30,10 @@ func (s started) describe(m *model.Model) verdict.Verdict {
 	case model.Kept:
 		v.Message = fmt.Sprintf("%s leaks: it is kept in %s and never stopped", what, s.Field.Name())
 		v.Steps = []verdict.Step{{Pos: s.Field.Pos(), Text: "nothing stops what is in " + s.Field.Name()}}
+		if stops := s.RestartStops; len(stops) > 0 {
+			v.Message = fmt.Sprintf("%s leaks: it is kept in %s and stopped only when it is replaced", what, s.Field.Name())
+			v.Steps = []verdict.Step{{Pos: m.Start(stops[0].Pos()), Text: "this stops the old value, and never the last one"}}
+		}
 		v.Advice = "give its owner a way to " + stop
 		if s.End != nil {
 			v.Advice, v.Fix = stop+" in "+s.End.Name(), s.fixKept(m)

@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"go/constant"
+	"go/token"
 	"go/types"
 	"math"
 	"slices"
@@ -238,8 +239,14 @@ func (f *Frame) literalField(v ssa.Value) (value, bool) {
 	return 0, o.IsZeroField()
 }
 
-// compare decides a comparison of constants that a caller passes in, such as a mode or a name.
+// compare decides a comparison of constants or sentinels that a caller passes in, such as a mode or a name.
 func (f *Frame) compare(v *ssa.BinOp) (value, bool) {
+	if sentinel := f.sentinel(v.X); sentinel != nil && sentinel == f.sentinel(v.Y) && (v.Op == token.EQL || v.Op == token.NEQ) {
+		if v.Op == token.EQL {
+			return 1, true
+		}
+		return 0, true
+	}
 	x, y := f.constant(v.X), f.constant(v.Y)
 	if x == nil || y == nil || !code.IsBool(v.Type()) || x.Kind() != y.Kind() {
 		return 0, false
@@ -248,6 +255,18 @@ func (f *Frame) compare(v *ssa.BinOp) (value, bool) {
 		return 1, true
 	}
 	return 0, true
+}
+
+// sentinel returns the package variable, set only by its initializer, from which v is read; or nil.
+func (f *Frame) sentinel(v ssa.Value) *ssa.Global {
+	if param, ok := v.(*ssa.Parameter); ok && f.args != nil {
+		return f.Caller.sentinel(f.args[slices.Index(f.Func.Params, param)])
+	}
+	global, ok := code.Loaded(v).(*ssa.Global)
+	if !ok || code.Pointee(v.Type()) == nil || f.Resolve(global).Writes().OnlyInitializer() == nil {
+		return nil
+	}
+	return global
 }
 
 func (f *Frame) constant(v ssa.Value) constant.Value {
