@@ -153,10 +153,7 @@ func (m *Model) attachLibrary(w *Work) bool {
 
 // outlivesCall reports whether o is a parameter's, or is looked up through the methods of one.
 func outlivesCall(o *trace.Object) bool {
-	for o.Call() != nil && code.Callee(o.Call().Common()) != nil && code.Callee(o.Call().Common()).Signature().Recv() != nil {
-		o = o.Frame.Resolve(code.Args(o.Call().Common())[0])
-	}
-	return isGiven(o) && o.Field != nil
+	return isGiven(o.Receiver()) && o.Receiver().Field != nil
 }
 
 // attachHanded takes over the work that a callee leaves to its caller.

@@ -48,9 +48,9 @@ func (t *Cond) Finds() (subject *Object, number int64, equal bool) {
 	if t.subject == nil {
 		branch, _ := t.op.Instr.(*ssa.If)
 		t.subject, t.equal = &Object{Frame: t.op.Frame, Value: branch.Cond}, t.op.index == 1
-		for first := true; t.subject.Value != nil && t.number == 0; first = false {
+		for depth := 0; depth < maxResolveDepth && t.subject.Value != nil && t.number == 0; depth++ {
 			v, number, equal := code.Compared(t.subject.Value)
-			if v == t.subject.Value && !first {
+			if v == t.subject.Value && depth > 0 {
 				break
 			}
 			t.subject, t.number, t.equal = t.subject.Frame.Resolve(v), number, equal != t.equal

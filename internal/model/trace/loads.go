@@ -11,7 +11,11 @@ import (
 
 // Load returns the operation that reads the shared state from which v comes in f, or nil if it is read as it is used.
 func (f *Frame) Load(v ssa.Value) *Op {
-	for v != nil {
+	var passed []ssa.Value // a variable can be computed from itself
+	for v != nil && !slices.Contains(passed, v) {
+		if _, isVariable := v.(*ssa.Alloc); isVariable {
+			passed = append(passed, v)
+		}
 		if extract, ok := v.(*ssa.Extract); ok {
 			v = extract.Tuple
 		}

@@ -11,7 +11,8 @@ import (
 	"github.com/lifecyclelint/lifecyclelint/internal/model/flow"
 )
 
-// maxResolveDepth bounds the frames that are opened just to look at a result.
+// maxResolveDepth bounds the frames that are opened just to look at a result, and the steps from
+// one Object to another: those go round in a circle for a variable that is computed from itself.
 const maxResolveDepth = 24
 
 // An Object is a value traced back as far as is certain: to the instruction
@@ -206,6 +207,17 @@ func (o *Object) Variable() *types.Var {
 
 // Collection returns the map or slice from which o is taken, or nil.
 func (o *Object) Collection() *Object {
+	outer := o.takenFrom()
+	for depth := 0; outer != nil; depth++ {
+		if depth == maxResolveDepth {
+			return nil // as in "node = node.children[key]"
+		}
+		outer = outer.Root().takenFrom()
+	}
+	return o.takenFrom()
+}
+
+func (o *Object) takenFrom() *Object {
 	if from := code.TakenFrom(o.Value); from != nil {
 		return o.Frame.Resolve(from)
 	}
@@ -213,6 +225,18 @@ func (o *Object) Collection() *Object {
 		return o.Frame.Resolve(o.Call().Call.Args[0])
 	}
 	return nil
+}
+
+// Receiver returns the Object from which a chain of method calls leads to o, or else o.
+func (o *Object) Receiver() *Object {
+	for range maxResolveDepth {
+		call := o.Call()
+		if call == nil || code.Callee(call.Common()) == nil || code.Callee(call.Common()).Signature().Recv() == nil {
+			break
+		}
+		o = o.Frame.Resolve(code.Args(call.Common())[0])
+	}
+	return o
 }
 
 // Type returns the type of o, or of its content if it is a variable.
