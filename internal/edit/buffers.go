@@ -17,7 +17,7 @@ import (
 // Resize gives a channel a buffer for count values. The fix is spoiled if that number cannot be written at the make.
 func (e *Editor) Resize(made *trace.Op, count model.Count) (size string) {
 	call, _ := e.m.Syntax(made).(*ast.CallExpr)
-	if call == nil || count.Unbounded || count.N < 0 {
+	if call == nil || made.IsForeign() || count.Unbounded || count.N < 0 {
 		e.spoiled = true
 		return ""
 	}

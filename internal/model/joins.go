@@ -87,13 +87,22 @@ func (m *Model) findJoins(op *trace.Op) map[*trace.Op]bool {
 		for _, t := range relays(op, waits) {
 			unjoined := m.Avoiding(trace.Path{From: op.Thread.SpawnIn(t), Thread: t}, isJoin, op)
 			early := Among(unjoined.All(announces))
-			news = append(news, Filter(t.Ops, func(other *trace.Op) bool { return announces(other) && !early(other) && !told[other] })...)
+			news = append(news, Filter(t.Ops, func(other *trace.Op) bool {
+				return announces(other) && !early(other) && !told[other] && !asksToEnd(other, Among(waits))
+			})...)
 			if t.Group != nil && !unjoined.Ends() {
 				finished = append(finished, t)
 			}
 		}
 	}
 	return joins
+}
+
+// asksToEnd reports whether a close is followed by a join in the same call, which therefore cannot know that the work is over.
+func asksToEnd(closing *trace.Op, joins trace.Match) bool {
+	return closing.Kind == trace.Close && !closing.Repeats() && (trace.Path{From: closing}).Meets(func(op *trace.Op) bool {
+		return joins(op) && op.Frame.Within(closing.Frame)
+	})
 }
 
 // signalledBy returns the objects of other packages that a goroutine, or one that starts it, wakes. Others may wait on those.

@@ -81,12 +81,22 @@ func (m *Model) isSwitchedOff(recv *trace.Op) bool {
 		return m.Flow.Runs(write.Instr.Parent(), recv.Object.Origins().Closers())
 	})
 	load := recv.Frame.Load(recv.Channel())
-	isReadEachRound := recv.Object.Field != nil && (load == nil || len(load.Loops()) > 0)
+	isReadEachRound := recv.Object.Field != nil && !isArgument(recv) && (load == nil || len(load.Loops()) > 0)
 	if isReadEachRound && (isReplaced || recv.Thread.Has(trace.Does(trace.Store, recv.Object))) {
 		return true
 	}
 	phi, ok := recv.Channel().(*ssa.Phi)
 	return ok && slices.ContainsFunc(recv.Loops(), func(loop trace.Loop) bool { return loop.Contains(phi.Block()) })
+}
+
+// isArgument reports whether the function of recv's loop is given the channel, or its context, and so reads no variable for it.
+func isArgument(recv *trace.Op) bool {
+	source := recv.Channel()
+	if done, ok := source.(*ssa.Call); ok && done.Call.IsInvoke() && known.IsContext(done.Call.Value.Type()) {
+		source = done.Call.Value
+	}
+	_, isParam := source.(*ssa.Parameter)
+	return isParam && recv.Loops()[0].Frame == recv.Frame
 }
 
 // contradicts reports whether op cannot happen once recv's channel is closed.

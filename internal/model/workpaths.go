@@ -31,7 +31,7 @@ func (m *Model) pathsFrom(w *Work, releases []ssa.Instruction, others ...ssa.Ins
 	marked := append(slices.Concat(releases, others), w.Site)
 	for _, h := range w.Handles {
 		for _, call := range h.Fate.Calls { // a helper may read it to its end
-			marked = append(marked, call)
+			marked = append(append(marked, call), m.helpersGiven(call)...)
 		}
 	}
 	slice := m.program.Slice(w.Site.Parent(), marked)
@@ -68,6 +68,22 @@ func (m *Model) pathsFrom(w *Work, releases []ssa.Instruction, others ...ssa.Ins
 		p.handle = &trace.Object{Frame: slice.Frame, Value: w.Handles[0].Value}
 	}
 	return p, true
+}
+
+// helpersGiven returns the first instruction of each function that is passed the channel which call returns.
+func (m *Model) helpersGiven(call ssa.CallInstruction) []ssa.Instruction {
+	if call.Value() == nil || code.Chan(call.Value().Type()) == nil {
+		return nil
+	}
+	var firsts []ssa.Instruction
+	for _, use := range code.Uses(call.Value()) {
+		if pass, ok := use.(*ssa.Call); ok {
+			if helper := m.Code.Body(pass.Call.StaticCallee()); helper != nil {
+				firsts = append(firsts, helper.Blocks[0].Instrs[0])
+			}
+		}
+	}
+	return firsts
 }
 
 // isWithin reports whether op is part of the call at site.

@@ -95,8 +95,19 @@ func mayCarryTicks(m *model.Model, recv *trace.Op) bool {
 	if model.All(ch.Sources(), func(source *trace.Object) bool { return known.IsContext(source.Type()) }) && len(ch.Sources()) > 0 {
 		return false
 	}
+	if isDrain(recv) {
+		return true
+	}
 	hasOtherExit := slices.ContainsFunc(recv.OtherCases(), func(other *trace.Op) bool { return m.WaitsForSignal(other) && m.LeavesOnceReady(other, ch) })
 	return !known.SignalWords.In(ch.Name()) && (hasOtherExit || !recv.IsIdle())
+}
+
+// isDrain reports whether recv's loop goes round only while a case is ready, since its default leaves.
+func isDrain(recv *trace.Op) bool {
+	isCase := func(op *trace.Op) bool {
+		return op.Select == recv.Select && (op.Kind == trace.Recv || op.Kind == trace.Send)
+	}
+	return !recv.Blocks() && !(trace.Path{From: recv.Select, Avoid: isCase}).Reaches(recv.Select)
 }
 
 // leavesOn matches the operations that look at the signal again, and so may end the loop after all.

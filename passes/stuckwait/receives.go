@@ -134,7 +134,8 @@ func (r receive) skipped(m *model.Model) verdict.Verdict {
 	if !isOwed || m.Multiple(t, r.Object) && (r.needsClose || !isCounted(r.Op)) {
 		return m.Spare(severalReleasers, r.Op)
 	}
-	o, why := omission(m, t, model.Among(releases), r.Op)
+	findsClosed := func(op *trace.Op) bool { return r.needsClose && m.Notices(op) == r.Object }
+	o, why := omission(m, t, model.Either(model.Among(releases), findsClosed), r.Op)
 	if why.Found() {
 		return m.SpareFor(why)
 	}

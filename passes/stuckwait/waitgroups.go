@@ -117,12 +117,13 @@ func startedUncounted(m *model.Model, wait *trace.Op) verdict.Verdict {
 	mayCount := func(spawn *trace.Op) bool {
 		return slices.ContainsFunc(slices.Collect(spawn.Child.Family()), func(t *trace.Thread) bool { return t.Has(model.Either(on(trace.Done), (*trace.Op).Hides)) })
 	}
-	for _, add := range m.Near(wait, trace.Add) {
+	for _, add := range model.Filter(m.Near(wait, trace.Add), func(add *trace.Op) bool { return !isForOtherWait(m, add, wait) }) {
 		count, onward := model.Evaluate(add.Args()[1]), trace.Path{From: add, Avoid: on(trace.Add)}
 		spawns := onward.All(trace.OfKind(trace.Spawn))
 		counted := model.Filter(spawns, mayCount)
 		comesRound := func(spawn *trace.Op) bool { return (trace.Path{From: spawn, Avoid: on(trace.Add)}).Reaches(spawn) }
-		if !count.IsConstant() || int64(len(counted)) >= count.N || len(counted) == len(spawns) || slices.ContainsFunc(counted, comesRound) ||
+		fallsShort := count.IsConstant() && int64(len(counted)) < count.N || !count.IsConstant() && !count.Unbounded && count.N >= 0 && len(counted) == 0
+		if !fallsShort || len(counted) == len(spawns) || slices.ContainsFunc(counted, comesRound) ||
 			(trace.Path{From: add}).Meets(model.Either(on(trace.Done), (*trace.Op).Hides)) {
 			continue
 		}
@@ -131,6 +132,15 @@ func startedUncounted(m *model.Model, wait *trace.Op) verdict.Verdict {
 			m.Step(add, "Add is called here"), m.Started(idle))
 	}
 	return verdict.Verdict{}
+}
+
+// isForOtherWait reports whether a group is used in rounds: add and wait are in calls that each count and wait for themselves.
+func isForOtherWait(m *model.Model, add, wait *trace.Op) bool {
+	callHas := func(op *trace.Op, kind trace.Kind) bool {
+		return slices.ContainsFunc(m.On(wait.Object, kind), func(other *trace.Op) bool { return other.Thread == op.Thread.Root() })
+	}
+	return add.Thread.Root() != wait.Thread.Root() && callHas(wait, trace.Add) &&
+		slices.ContainsFunc(m.Copies(add), func(copied *trace.Op) bool { return callHas(copied, trace.Wait) })
 }
 
 func times(n int64) string {

@@ -67,17 +67,23 @@ func outlastingSignal(m *model.Model, v verdict.Verdict, send, told *trace.Op) v
 }
 
 func outlastingStop(m *model.Model, v verdict.Verdict, send *trace.Op, getter *ssa.Function) verdict.Verdict {
-	owner := model.ThreadOwner(send.Thread)
-	stops := m.Stops(owner)
-	if len(stops) == 0 || code.ReceiverType(getter) != owner || len(m.On(send.Object, trace.Recv)) > 0 {
+	owner := code.ReceiverType(getter)
+	if owner == nil || len(m.On(send.Object, trace.Recv)) > 0 {
 		return verdict.Verdict{}
 	}
-	stop := stops[0].Frame.Func
-	v.Reason, v.Advice = outlastsStop, "select on a channel that "+stop.Name()+" closes"
-	v.Message = fmt.Sprintf("send on %s can block forever: %s cannot release it once the consumer has stopped reading", m.Name(send), stop.Name())
-	v.Steps = append(v.Steps, verdict.Step{Pos: stop.Pos(), Text: stop.Name() + " neither drains it nor interrupts the send"})
+	isWatch, stops := known.IsWatch(types.NewPointer(owner)), m.Stops(owner)
+	if !isWatch && (len(stops) == 0 || owner != model.ThreadOwner(send.Thread)) {
+		return verdict.Verdict{}
+	}
+	stop, at := "Stop", owner.Obj().Pos() // a watch may have it from one that it embeds
+	if len(stops) > 0 {
+		stop, at = stops[0].Frame.Func.Name(), stops[0].Frame.Func.Pos()
+	}
+	v.Reason, v.Advice = outlastsStop, "select on a channel that "+stop+" closes"
+	v.Message = fmt.Sprintf("send on %s can block forever: %s cannot release it once the consumer has stopped reading", m.Name(send), stop)
+	v.Steps = append(v.Steps, verdict.Step{Pos: at, Text: stop + " neither drains it nor interrupts the send"})
 	// A type that is no watch and wraps none may ask its consumers to read to the end.
-	if !known.IsWatch(types.NewPointer(owner)) && !wraps(stops[0], getter) {
+	if !isWatch && !wraps(stops[0], getter) {
 		return m.Demote(v, model.Evidence{Reason: needsQuitter, At: send})
 	}
 	return v

@@ -70,9 +70,13 @@ func stranded(m *model.Model, s *model.Stranding) verdict.Verdict {
 		Advice:  "select on a signal that fires when the reader leaves",
 		Fix:     fixStranded(m, s),
 	}
-	if send.Select != nil {
+	switch {
+	case readersClose(s):
+		v.Message = fmt.Sprintf("send on %s can panic: %s, and closes it", name, cause(m, s))
+		v.Harm, v.Advice, v.Fix = verdict.Panic, "leave "+name+" open, and "+v.Advice, nil
+	case send.Select != nil:
 		v.Message = fmt.Sprintf("send on %s can outlast its reader: %s, and the select waits for %s instead", name, cause(m, s), m.Name(send.OtherCases()[0]))
-	} else if !m.MostSends(send.Object).Unbounded {
+	case !m.MostSends(send.Object).Unbounded:
 		v.Advice = "give " + name + " a slot for every send, or " + v.Advice
 	}
 	for _, exit := range s.Exits {
@@ -83,6 +87,14 @@ func stranded(m *model.Model, s *model.Stranding) verdict.Verdict {
 		}
 	}
 	return v
+}
+
+// readersClose reports whether every reader closes the channel as it leaves.
+func readersClose(s *model.Stranding) bool {
+	return len(s.Exits) > 0 && model.All(s.Exits, func(exit model.ReaderExit) bool {
+		read := model.First(s.Readers, func(read *trace.Op) bool { return read.Thread == exit.Branch.Thread })
+		return !exit.Waits && read != nil && (trace.Path{From: exit.Branch}).Meets(trace.Does(trace.Close, read.Object))
+	})
 }
 
 // harm tells a goroutine that is merely left behind from a caller, or a goroutine that one waits for.
