@@ -73,7 +73,7 @@ func (m *Model) causeOf(write ssa.Instruction, keep kept) Cause {
 		return NoCause
 	case write == keep.Instr && keep.Path.IsElement() && m.runsOncePerObject(write.Parent(), maxCallerDepth):
 		return NoCause
-	case write == keep.Instr && !(isStore && keep.Path.IsElement()) && code.CalleeName(write) != "LoadOrStore":
+	case write == keep.Instr && (!isStore || !keep.Path.IsElement()) && code.CalleeName(write) != "LoadOrStore":
 		return Overwritten
 	case isStore && code.IsNil(store.Val), !isStore && !isPut && write != keep.Instr && m.isRemoval(write):
 		return Removed

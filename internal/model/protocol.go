@@ -246,16 +246,7 @@ func (p *protocol) isBeside(cond *trace.Op) bool {
 
 func (p *protocol) includeCondition(cond *trace.Op) {
 	if cond.Kind != trace.Branch {
-		for _, c := range cond.Choice().Cases {
-			if c.Kind == trace.Recv && p.isOwnSignal(c.Object) && cond.Select != nil {
-				p.include(c, p.signal(c.Object))
-			}
-		}
-		if probed := p.m.Probed(cond); probed != nil && p.isOwnSignal(probed) {
-			p.include(cond, p.signal(probed))
-		} else if takesToken(cond) || probed != nil && !p.m.IsSignal(probed) {
-			p.steps[cond] = opaque
-		}
+		p.includeChoice(cond)
 		return
 	}
 	if isLoopTest(cond) {
@@ -287,6 +278,20 @@ func (p *protocol) includeCondition(cond *trace.Op) {
 		if cond.Opposite() != nil {
 			p.include(cond.Opposite(), variable)
 		}
+	}
+}
+
+// includeChoice adds the signals on which it depends that a select takes this arm.
+func (p *protocol) includeChoice(cond *trace.Op) {
+	for _, c := range cond.Choice().Cases {
+		if c.Kind == trace.Recv && p.isOwnSignal(c.Object) && cond.Select != nil {
+			p.include(c, p.signal(c.Object))
+		}
+	}
+	if probed := p.m.Probed(cond); probed != nil && p.isOwnSignal(probed) {
+		p.include(cond, p.signal(probed))
+	} else if takesToken(cond) || probed != nil && !p.m.IsSignal(probed) {
+		p.steps[cond] = opaque
 	}
 }
 

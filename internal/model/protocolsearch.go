@@ -95,7 +95,7 @@ func (p *protocol) moves(moves []visit, s state, overlap bool) []visit {
 		if next.running.at = e.to; op.Kind == trace.Exit {
 			next.running = process{}
 			moves = append(moves, visit{state: next})
-		} else if !(e.renews && s.running.bound) {
+		} else if !e.renews || !s.running.bound {
 			moves = p.execute(moves, op, next)
 		}
 	}
@@ -216,7 +216,7 @@ func (p *protocol) makesOwner(entry *trace.Thread) bool {
 		if isPassedIn || !p.m.isCallable(entry) && p.first.Thread.Root() == p.second.Thread.Root() {
 			return true
 		}
-		return anchor != nil && !isGiven(anchor) && !(anchor.IsDetached() && IsCalledAgain(entry))
+		return anchor != nil && !isGiven(anchor) && (!anchor.IsDetached() || !IsCalledAgain(entry))
 	}
 	return false
 }
@@ -251,7 +251,7 @@ func (p *protocol) witness(visits []visit, overlap bool) *Witness {
 			w.Calls = append(w.Calls, v.call)
 		}
 		isOwn := inOwnRun && v.running.thread == p.second.Thread && v.parked.thread == nil
-		inOwnRun = inOwnRun && !(isOwn && v.running.at.Op() == nil && before.parked.thread == nil)
+		inOwnRun = inOwnRun && (!isOwn || v.running.at.Op() != nil || before.parked.thread != nil)
 		switch {
 		case v.op == nil || i == len(visits)-1:
 		case v.op == p.first:

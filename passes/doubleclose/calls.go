@@ -181,7 +181,7 @@ func isCount(write *trace.Op) bool {
 func leftInCollection(m *model.Model, r *repeat, holder *trace.Object) verdict.Verdict {
 	finder := r.second
 	isLookedFor := finder.Thread != r.first.Thread && len(finder.Loops()) == 0 && r.Check != nil
-	if !isLookedFor && !(finder.Thread == r.first.Thread && model.IsCalledAgain(finder.Thread)) {
+	if !isLookedFor && (finder.Thread != r.first.Thread || !model.IsCalledAgain(finder.Thread)) {
 		return m.Spare(leftToCallers, nil)
 	}
 	r.first, r.second = r.second, r.first

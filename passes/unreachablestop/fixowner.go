@@ -42,7 +42,7 @@ func (s started) fixKept(m *model.Model) *verdict.Fix {
 		return nil // a second call of the owner's stop must stay harmless
 	}
 	lines := guarded(m, field, owner, name, stop)
-	if i := s.firstNeeded(m, list, m.Stops(owner)[0]); i >= 0 && !slices.ContainsFunc(list[:i], edit.Returns) {
+	if i := s.firstNeeded(list, m.Stops(owner)[0]); i >= 0 && !slices.ContainsFunc(list[:i], edit.Returns) {
 		e.Before(list[i], lines...)
 	} else if last := list[len(list)-1]; !slices.ContainsFunc(list[:len(list)-1], edit.Returns) && !edit.Returns(last) {
 		e.After(last, lines...)
@@ -55,7 +55,7 @@ func (s started) fixKept(m *model.Model) *verdict.Fix {
 }
 
 // firstNeeded returns the index of the first statement that stops a field whose value the work was given too, or -1.
-func (s started) firstNeeded(m *model.Model, list []ast.Stmt, stopper *trace.Thread) int {
+func (s started) firstNeeded(list []ast.Stmt, stopper *trace.Thread) int {
 	var given []ssa.Value
 	for _, arg := range s.Site.Common().Args {
 		if method, ok := arg.(*ssa.MakeClosure); ok {

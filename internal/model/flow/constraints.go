@@ -315,11 +315,12 @@ func (g *Graph) knownCall(site ssa.CallInstruction, effect known.Effect) {
 // callBack connects a function that a library runs for us.
 func (g *Graph) callBack(site ssa.CallInstruction, o *Origin) {
 	fn := g.Function(o)
-	if o.Kind == Context {
+	switch {
+	case o.Kind == Context:
 		o.closers = append(o.closers, site)
-	} else if fn == nil {
+	case fn == nil:
 		g.escape(o, Any)
-	} else if g.addEdge(site, fn) {
+	case g.addEdge(site, fn):
 		for _, param := range fn.Params {
 			g.unseen(param)
 		}

@@ -166,7 +166,7 @@ func (g *Graph) fate(key fateKey, search func(*tracker)) *Fate {
 
 // followReturns carries a handle that was read from a field on to the callers of the function that returns it.
 func (t *tracker) followReturns() {
-	for i := 0; i < len(t.Returns); i++ { // the list grows
+	for i := 0; i < len(t.Returns); i++ { //nolint:intrange // the list grows
 		ret := t.Returns[i]
 		fn := ret.Instr.Parent()
 		if t.Open(fn) {

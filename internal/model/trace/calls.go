@@ -35,9 +35,10 @@ func (b *builder) call(c cursor, f *Frame, site ssa.CallInstruction) []cursor {
 	summary := b.program.Code.Summary(call)
 	if kind, ok := effectKinds[summary.Effect]; ok && len(code.Args(call)) > 0 {
 		c = b.emit(c, f, site, kind, code.Args(call)[0])
-		if kind == Store {
+		switch kind {
+		case Store:
 			b.opAt[c.at].Value = code.AtomicValue(call)
-		} else if kind == Put {
+		case Put:
 			b.opAt[c.at].Value = call.Args[len(call.Args)-1]
 		}
 		return []cursor{c}

@@ -112,7 +112,10 @@ func (op *Op) Repeats() bool { return Path{From: op}.Reaches(op) }
 // Chain yields op, and then the spawns that lead to its thread.
 func (op *Op) Chain() iter.Seq[*Op] {
 	return func(yield func(*Op) bool) {
-		for link := op; link != nil && yield(link); link = link.Thread.Spawn {
+		for link := op; link != nil; link = link.Thread.Spawn {
+			if !yield(link) {
+				return
+			}
 		}
 	}
 }

@@ -38,7 +38,8 @@ func (t *Thread) walk(starts []node, step func(node) []node, visit func(node, *O
 	if last := len(p.walkers) - 1; last >= 0 {
 		w, p.walkers = p.walkers[last], p.walkers[:last]
 	}
-	queue, seen := append(w.queue[:0], starts...), w.seen.emptied(t)
+	queue, seen := w.queue[:0], w.seen.emptied(t)
+	queue = append(queue, starts...)
 	for i := 0; i < len(queue); i++ {
 		for _, n := range step(queue[i]) {
 			if !seen.has(n) {
