@@ -33,7 +33,8 @@ func wantNoGoroutines(t *testing.T) {
 	synctest.Wait()
 	dump := make([]byte, 1<<18)
 	for stack := range strings.SplitSeq(string(dump[:runtime.Stack(dump, true)]), "\n\n") {
-		if strings.Contains(stack, "/lifecycle.") {
+		// One outside the bubble is the last of a test on real time, on its way out.
+		if strings.Contains(stack, "synctest bubble") && strings.Contains(stack, "/lifecycle.") {
 			t.Fatalf("a goroutine was left behind:\n%s", stack)
 		}
 	}
