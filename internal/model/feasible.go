@@ -1,6 +1,7 @@
 package model
 
 import (
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -55,6 +56,21 @@ func (m *Model) IsFeasible(branch *trace.Op, others ...*trace.Op) bool {
 func (m *Model) readsChangesOf(branch *trace.Op, t *trace.Thread) bool {
 	return slices.ContainsFunc(branch.Cond.Reads(), func(read *trace.Object) bool { return m.Changes(t, read) }) ||
 		slices.ContainsFunc(branch.Cond.Asks(), func(asked *trace.Object) bool { return tells(t, asked, branch) })
+}
+
+// testOfTimer returns a branch of asker on whether Stop was in time for a timer that its own call also sets to run callback; or nil.
+func testOfTimer(callback, asker *trace.Thread) *trace.Op {
+	if callback.Role != trace.Timer || !asker.Root().Runs(callback.Spawn.Frame.Func) {
+		return nil
+	}
+	timer := code.ValueOf(callback.Spawn.Instr)
+	return asker.Root().Find(func(op *trace.Op) bool {
+		if op.Kind != trace.Branch || timer == nil {
+			return false
+		}
+		stop, ok := op.Cond.Operand().(*ssa.Call)
+		return ok && code.CalleeName(stop) == "Stop" && len(stop.Call.Args) == 1 && types.Identical(stop.Call.Args[0].Type(), timer.Type())
+	})
 }
 
 // readsMarkOf reports whether cond tests a field of a message, which another thread t writes.

@@ -50,7 +50,7 @@ func (m *Model) readerExit(s *Stranding, reader *trace.Thread, joins trace.Match
 	paths := readersPaths(reads[0], m.cueOf(s.Send, reader))
 	paths.Avoid = func(op *trace.Op) bool {
 		outlastsSender := !isRead(op) && joins(op) && !m.isOneOfMany(op, s.Send)
-		return outlastsSender || op.Kind == trace.Branch && m.Notices(op) == ch
+		return outlastsSender || op.Kind == trace.Branch && (m.Notices(op) == ch || endsBatch(op, reads, spawn))
 	}
 	why := Evidence{readerStays, reads[0]}
 	omissions := Filter(paths.Omissions(isRead), func(o trace.Omission) bool {
@@ -68,6 +68,16 @@ func (m *Model) readerExit(s *Stranding, reader *trace.Thread, joins trace.Match
 	// A timeout or cancellation explains more than some error on the way.
 	best := slices.IndexFunc(omissions, func(o trace.Omission) bool { return o.Done == omissions[0].Done && o.Branch.Select != nil })
 	return ReaderExit{Omission: omissions[max(best, 0)], Owns: owns}, Evidence{}
+}
+
+// endsBatch reports whether branch ends the counted loop that reads what one round of an outer loop has spawned.
+// The reader could read again in the next round, but it owes this one nothing.
+func endsBatch(branch *trace.Op, reads []*trace.Op, spawn *trace.Op) bool {
+	return spawn != nil && isLoopTest(branch) && !branch.Cond.Holds() && slices.ContainsFunc(reads, func(read *trace.Op) bool {
+		loops, next := read.Loops(), branch.Instr.Block().Succs
+		return len(loops) > 1 && !loops[0].Has(spawn) && loops[1].Has(spawn) &&
+			loops[0].Frame == branch.Frame && loops[0].Contains(next[0]) && !loops[0].Contains(next[1])
+	})
 }
 
 // exitAmongMany is readerExit for a reader that takes its channels from a collection. It is not known

@@ -175,6 +175,15 @@ func (m *Model) makesRoom(op *trace.Op, s *Stranding) bool {
 		return false
 	}
 	requests, queue, readers := m.On(op.Object, trace.Send), m.Capacity(op.Object), ThreadsOf(s.Readers)
-	return len(requests) > 0 && queue.IsConstant() && queue.N <= 1 &&
-		All(requests, func(request *trace.Op) bool { return slices.Contains(readers, request.Thread) })
+	return len(requests) > 0 && queue.IsConstant() && queue.N <= 1 && All(requests, func(request *trace.Op) bool {
+		return slices.Contains(readers, request.Thread) || !s.Capacity.IsZero() && m.alsoTells(request, readers)
+	})
+}
+
+// alsoTells reports whether the maker of a request goes on to send to one of the readers, which so learns that an answer is due.
+func (m *Model) alsoTells(request *trace.Op, readers []*trace.Thread) bool {
+	return (trace.Path{From: request}).Meets(func(notice *trace.Op) bool {
+		return notice.Kind == trace.Send && notice.Frame == request.Frame && !notice.Object.MayBe(request.Object) &&
+			slices.ContainsFunc(m.On(notice.Object, trace.Recv), func(take *trace.Op) bool { return slices.Contains(readers, take.Thread) })
+	})
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -262,12 +263,13 @@ func (m *Model) tellsOfEnd(t *trace.Thread, ch *trace.Object) bool {
 	})
 }
 
-// isOutcomeOf reports whether v, as it is tested in a block, is the error or the ok result of a call.
+// isOutcomeOf reports whether v, as it is tested in a block, is a result that tells whether a call has failed:
+// its error, its ok, or an interface, which is nil then.
 func isOutcomeOf(site ssa.CallInstruction, v ssa.Value, block *ssa.BasicBlock) bool {
 	isResult := func(v ssa.Value) bool {
 		call, index := code.CallOf(v)
 		isOK := code.IsBool(v.Type()) && index == site.Common().Signature().Results().Len()-1
-		return call != nil && call == site.Value() && (known.IsError(v.Type()) || isOK)
+		return call != nil && call == site.Value() && (types.IsInterface(v.Type()) || isOK)
 	}
 	if phi, ok := v.(*ssa.Phi); ok {
 		return slices.ContainsFunc(phi.Edges, isResult)
