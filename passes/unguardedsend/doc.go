@@ -69,8 +69,9 @@
 // missing, most often that the sender may go on before its value is read.
 //
 // Where the sends cannot be counted, the fix puts the send in a select with the
-// signal on which the reader leaves. That assumes that the value is of no use by
-// then.
+// signal on which the reader leaves. A goroutine that returns on that signal in
+// another place gets the same arm, also where it feeds a channel that is handed
+// out. Both assume that the value is of no use by then.
 //
 // No buffer is offered if the sender plainly relies on the handshake. No select is
 // offered unless all readers leave on one signal that the sender can name, and a

@@ -16,7 +16,7 @@ import (
 )
 
 func fixStranded(m *model.Model, s *model.Stranding) *verdict.Fix {
-	return cmp.Or(fixBuffer(m, s), fixSelect(m, s))
+	return cmp.Or(fixBuffer(m, s), fixSelect(m, s), fixOwnArm(m, s.Send, sharedWatch(m, s)))
 }
 
 // fixBuffer gives a slot for every send to each channel on which the send can be stranded.

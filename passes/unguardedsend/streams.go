@@ -63,6 +63,7 @@ func outlastingSignal(m *model.Model, v verdict.Verdict, send, told *trace.Op) v
 	v.Reason, v.Advice = outlastsSignal, "select on "+signal+" as well"
 	v.Message = fmt.Sprintf("send on %s can block forever: %s cannot release it once the consumer has stopped reading", m.Name(send), signal)
 	v.Steps = append(v.Steps, m.Step(told, "the goroutine is meant to end on "+signal))
+	v.Fix = fixOwnArm(m, send, told)
 	return m.RateLeak(v, send.Thread.Spawn, true)
 }
 
