@@ -207,7 +207,7 @@ func (p *protocol) include(op *trace.Op, variable int) {
 		return // what it controls brings the conditions
 	}
 	for _, cond := range op.Conditions() {
-		if p.scope == wholeScope || p.leadsToGoal(op) {
+		if p.scope == wholeScope || p.leadsToGoal(op) || isTransition(op, cond) {
 			for _, alternative := range cond.Alternatives() {
 				p.includeCondition(alternative)
 			}
@@ -221,6 +221,11 @@ func (p *protocol) include(op *trace.Op, variable int) {
 	if op.Thread.Spawn != nil {
 		p.include(op.Thread.Spawn, -1)
 	}
+}
+
+// isTransition reports whether cond tests the variable that op writes. Without it, a state machine could go from any state to any other.
+func isTransition(op, cond *trace.Op) bool {
+	return trace.IsWrite(op) && cond.Kind == trace.Branch && SameVariable(cond.Cond.Subject(), op.Object)
 }
 
 // leadsToGoal reports whether op is one of the two operations, or starts the thread of one.

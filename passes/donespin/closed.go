@@ -82,7 +82,7 @@ func isReopened(recv *trace.Op) bool {
 func closedByOwner(m *model.Model, recv *trace.Op) (closer *trace.Op, isClosed bool) {
 	closes := func(call *trace.Op) bool {
 		return call.Kind == trace.Call && call.Callee() != nil && model.SameVariable(call.Object, recv.Object.Owner) &&
-			call.Callee().Name() == known.ClosedBy(recv.Object.Field) && !recv.Thread.Runs(call.Frame.Func)
+			call.Callee().Name() == known.ClosedBy(recv.Object.Field) && !recv.Thread.Runs(call.Frame.Func) && !m.Precedes(recv, call).Found()
 	}
 	// The copy in the loop's own starter shows best what else it fires.
 	threads := slices.Concat([]*trace.Thread{cmp.Or(recv.Thread.Parent(), recv.Thread)}, m.Threads(), m.Stops(model.ThreadOwner(recv.Thread)))
