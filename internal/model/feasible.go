@@ -16,6 +16,7 @@ var (
 	readsOtherSide = verdict.Unjudged.Reason("related-state", "{who} tests something that one of the two sides changes")
 	sameTest       = verdict.Unjudged.Reason("related-test", "both sides depend on the same test")
 	ownHistory     = verdict.Unjudged.Reason("related-history", "{who} tests a count or a note of what has happened so far")
+	endlessClock   = verdict.Safe.Reason("endless-clock", "the channel of a timer or ticker is never closed")
 	deadCase       = verdict.Safe.Reason("dead-case", "{name} cannot be ready at that point")
 )
 
@@ -27,6 +28,8 @@ func (m *Model) Feasible(branch *trace.Op, others ...*trace.Op) (bool, Evidence)
 		return false, Evidence{deadCase, branch}
 	case branch.Kind != trace.Branch:
 		return true, Evidence{}
+	case findsClockClosed(branch):
+		return false, Evidence{endlessClock, branch}
 	case branch.DependsOn(trace.Counter | trace.History):
 		return false, Evidence{ownHistory, branch}
 	case m.readsChangesOf(branch, branch.Thread) && (len(others) == 0 || remember(m, m.afterChange, branch, m.followsChange)):
@@ -50,6 +53,12 @@ func (m *Model) Feasible(branch *trace.Op, others ...*trace.Op) (bool, Evidence)
 func (m *Model) IsFeasible(branch *trace.Op, others ...*trace.Op) bool {
 	feasible, _ := m.Feasible(branch, others...)
 	return feasible
+}
+
+// findsClockClosed reports whether branch is the end of a range over the channel of a timer or ticker.
+func findsClockClosed(branch *trace.Op) bool {
+	recv := branch.Cond.Receive()
+	return recv != nil && branch.DependsOn(trace.Ending) && branch.Cond.IsZero() && code.IsClock(recv.Object.Type())
 }
 
 // readsChangesOf reports whether a branch depends on something that t, or a goroutine of its, can change.

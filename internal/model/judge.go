@@ -140,7 +140,7 @@ func (m *Model) judgeOne(op *trace.Op, judge func(*trace.Op) verdict.Verdict) ve
 	if !v.Pos.IsValid() && (v.IsFinding() || m.explained != nil) {
 		v.Pos = m.At(op)
 	}
-	return v
+	return m.rateScripted(v, op)
 }
 
 // subjectOf returns the instructions that bear on a question about op: those that use what op, or its goroutine, does.

@@ -301,7 +301,7 @@ func (m *Model) ClockStop(recv *trace.Op) token.Pos {
 		isReset := slices.ContainsFunc(fate.Calls, func(call ssa.CallInstruction) bool {
 			return code.CalleeName(call) == "Reset" && call.Parent() == stop.Parent()
 		})
-		if !recv.Thread.Runs(stop.Parent()) && !isReset {
+		if !recv.Thread.Runs(stop.Parent()) && !isReset && !m.isDeferredPastJoin(stop, recv) {
 			return stop.Pos()
 		}
 	}
@@ -334,4 +334,13 @@ func (m *Model) isOnlyCalledInSight(addr ssa.Value) bool {
 		field, ok := use.(*ssa.FieldAddr)
 		return ok && m.isOnlyCalledInSight(field)
 	})
+}
+
+// isDeferredPastJoin reports whether the function that starts op's goroutine defers a call, and always joins that goroutine first.
+func (m *Model) isDeferredPastJoin(call ssa.Instruction, op *trace.Op) bool {
+	_, isDeferred := call.(*ssa.Defer)
+	spawn, joins := op.Thread.Spawn, m.Joins(op)
+	return isDeferred && spawn != nil && spawn.Frame.Func == call.Parent() && !(trace.Path{From: spawn, Avoid: func(join *trace.Op) bool {
+		return joins(join) && !join.Deferred() && join.Frame.Within(spawn.Frame)
+	}}).Ends()
 }

@@ -122,8 +122,8 @@ func (m *Model) attachServer(w *Work, f *trace.Frame, call *ssa.CallCommon, stop
 			m.addHandle(w, listener, listener.Value, m.Flow.Handle("Close"))
 		} else if listener.Field != nil {
 			return !m.Flow.Kept(listener.Field, m.Flow.Handle("Close")).MayStop()
-		} else if listener.Call() != nil && !listener.IsNew() {
-			return false // it belongs to whatever has handed it out
+		} else if !listener.IsNew() && !listener.IsParameter() {
+			return false // it belongs to whatever has handed it out, or is one of several
 		}
 	}
 	return true

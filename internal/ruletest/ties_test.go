@@ -15,7 +15,7 @@ var ties = map[string][]string{
 		"donespin/watcher_closed_elsewhere", "doubleclose/cleared_and_not_tested", "stuckwait/close_cannot_end_loop",
 		"unreachablestop/cancel_never_called", "unreachablestop/embedded_stop_hidden",
 		"unreachablestop/ends_on_error_too", "unreachablestop/ends_only_on_failure",
-		"unreachablestop/one_of_two_servers", "unreachablestop/own_context_never_cancelled",
+		"unreachablestop/listener_of_two_kinds", "unreachablestop/one_of_two_servers", "unreachablestop/own_context_never_cancelled",
 		"unreachablestop/points_back", "unreachablestop/release_of_everything", "unreachablestop/stop_is_told_how",
 		"unreachablestop/stopped_only_when_replaced", "unreachablestop/task_is_not_followed",
 	},

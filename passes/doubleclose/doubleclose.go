@@ -21,6 +21,7 @@ var Rule = rule.Rule{Name: "doubleclose", Source: source, Check: check}
 var (
 	closedInSight = verdict.Default.Reason("closed-twice", "")
 
+	mayComeClosed   = verdict.Unjudged.Reason("may-come-closed", "it is up to another package's constructor whether {name} is closed from the start")
 	reportedAtOther = verdict.Safe.Tolerated("reported-at-other-close", "the same bug is reported at another close")
 )
 
@@ -59,6 +60,8 @@ type repeat struct {
 func judge(m *model.Model, r *repeat) verdict.Verdict {
 	first, second := r.first, r.second
 	switch {
+	case isOptionOfMaker(first):
+		return m.Spare(mayComeClosed, first)
 	case len(r.Calls) > 1:
 		return acrossCalls(m, r)
 	case r.Raced:
@@ -77,6 +80,14 @@ func judge(m *model.Model, r *repeat) verdict.Verdict {
 		return r.finding(m, closedInSight, "the callback runs more than once", m.Started(second.Thread))
 	}
 	return r.finding(m, closedInSight, "each of several goroutines can close it", m.Started(second.Thread))
+}
+
+// isOptionOfMaker reports whether another package closes a channel as it makes it, on a condition of its own.
+func isOptionOfMaker(closing *trace.Op) bool {
+	maker, _ := closing.Object.Definition()
+	return closing.IsForeign() && closing.Frame.Within(maker) && slices.ContainsFunc(closing.Conditions(), func(cond *trace.Op) bool {
+		return cond.IsForeign() && cond.Frame == maker
+	})
 }
 
 func (r *repeat) finding(m *model.Model, reason verdict.Reason, how string, evidence ...verdict.Step) verdict.Verdict {

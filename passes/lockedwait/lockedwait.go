@@ -24,6 +24,7 @@ var (
 
 	otherSideFree  = verdict.Safe.Reason("other-side-is-free", "something that can end the wait gets there without {name}")
 	pastTheLock    = verdict.Safe.Reason("past-the-lock", "the other side has recorded, or is known, to be past the lock by then")
+	lockHandedOn   = verdict.Safe.Reason("lock-handed-on", "a goroutine that is started under the lock unlocks it")
 	strandedAnyway = verdict.Safe.Reason("stranded-anyway", "unguardedsend reports this send, which blocks with or without the lock")
 )
 
@@ -46,6 +47,9 @@ func cycle(m *model.Model, wait, held *trace.Op) verdict.Verdict {
 	if needed == nil {
 		return m.Spare(otherSideFree, held)
 	}
+	if unlock := handedUnlock(wait, held); unlock != nil {
+		return m.Spare(lockHandedOn, unlock)
+	}
 	if needed.Thread.Root() == wait.Thread.Root() && wait.AlwaysAfter(m.Joins(needed)) || isPastLock(m, needed, wait) {
 		return m.Spare(pastTheLock, needed)
 	}
@@ -64,6 +68,16 @@ func cycle(m *model.Model, wait, held *trace.Op) verdict.Verdict {
 		Advice:  "unlock " + mutex + " before waiting",
 		Fix:     fix(m, wait, held),
 	}
+}
+
+// handedUnlock returns where a goroutine that starts between the lock and the wait unlocks what it has not locked itself; or nil.
+func handedUnlock(wait, held *trace.Op) *trace.Op {
+	for _, spawn := range wait.Before(trace.OfKind(trace.Spawn), held.Is) {
+		if unlock := (trace.Path{Thread: spawn.Child, Avoid: trace.Does(trace.Lock, held.Object)}).To(trace.Does(trace.Unlock, held.Object)); unlock != nil {
+			return unlock
+		}
+	}
+	return nil
 }
 
 // isPastLock reports whether the wait happens only once the other side has recorded, under the lock, that it is through:

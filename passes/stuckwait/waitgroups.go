@@ -53,7 +53,7 @@ func skippedDone(m *model.Model, wait *trace.Op) verdict.Verdict {
 		}
 		o, why := omission(m, t, model.In(t, dones), wait, adds[0])
 		if why.Found() {
-			silence = verdict.Gravest(silence, m.SpareFor(why))
+			silence = verdict.Gravest(m.SpareFor(why), silence)
 			continue
 		}
 		if passesItOn := len(members) > 1 && (trace.Path{From: o.Branch}).Meets(trace.OfKind(trace.Send)); passesItOn {
