@@ -15,13 +15,21 @@ func Lookup(fn *types.Func) (Summary, bool) {
 	name := Name(fn)
 	for _, e := range entriesOf(fn.Pkg().Path()) {
 		for pattern := range strings.FieldsSeq(e.patterns) {
-			if matched, _ := path.Match(pattern, name); matched {
+			// A package that is harmless as a whole still uses the channels that it asks for.
+			if matched, _ := path.Match(pattern, name); matched && (pattern != "*" || !takesChannel(fn)) {
 				return e.summary, true
 			}
 		}
 	}
 	summary := byShape(fn)
 	return summary, !summary.IsZero()
+}
+
+func takesChannel(fn *types.Func) bool {
+	return slices.ContainsFunc(slices.Collect(fn.Signature().Params().Variables()), func(param *types.Var) bool {
+		_, isChannel := param.Type().Underlying().(*types.Chan)
+		return isChannel
+	})
 }
 
 func entriesOf(pkgPath string) []entry {

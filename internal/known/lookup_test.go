@@ -56,6 +56,8 @@ func TestEffects(t *testing.T) {
 	const (
 		ours    = "example.com/p"
 		loggers = "type Logger interface { Infof(string); Fatalf(string); Named(string) Logger; Flush() }"
+		metrics = "github.com/prometheus/client_golang/prometheus"
+		vectors = "type Vec struct{}; func (Vec) Reset(); func (Vec) Collect(chan<- int)"
 	)
 	for _, test := range []struct {
 		name                  string
@@ -73,6 +75,8 @@ func TestEffects(t *testing.T) {
 		{"WithoutCancel", Background, "context", ""},
 		{"WithDeadlineCause", WithTimeout, "context", ""},
 		{"AfterFunc", Later, "time", ""},
+		{"Vec.Reset", Harmless, metrics, vectors},
+		{"Vec.Collect", Opaque, metrics, vectors},
 		{"Printf", Harmless, "log", ""},
 		{"Logger.Fatalf", Exit, "log", ""},
 		{"Remove", Opaque, "os", ""},

@@ -219,6 +219,9 @@ func (m *Model) MayRunOnce(op *trace.Op) bool {
 		}
 	}
 	return slices.ContainsFunc(m.Guards(op), func(guard *trace.Op) bool {
+		if findsCount(guard) {
+			return true
+		}
 		// A test for a panic stands in for what the panic has skipped, and one of the length finds room.
 		return guard.DependsOn(trace.History) && guard.DependsOn(trace.Outcome) || guard.DependsOn(trace.State) && slices.ContainsFunc(guard.Cond.Reads(), func(read *trace.Object) bool {
 			return code.IsFlag(read.Type()) && m.Changes(op.Thread, read)
@@ -283,4 +286,17 @@ func (m *Model) Multiple(t *trace.Thread, o *trace.Object) bool {
 		}
 	}
 	return false
+}
+
+// findsCount reports whether guard finds the counter of its loop at one value, which it has in one round only.
+func findsCount(guard *trace.Op) bool {
+	if !guard.DependsOn(trace.Counter) || !guard.Cond.Holds() {
+		return false
+	}
+	compare, ok := guard.Cond.Operand().(*ssa.BinOp)
+	if !ok || compare.Op != token.EQL {
+		return false
+	}
+	_, isCounter := compare.X.(*ssa.Phi)
+	return isCounter
 }
