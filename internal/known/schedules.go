@@ -67,6 +67,13 @@ func ScheduleOf(name string, sig *types.Signature) Schedule {
 	return Unscheduled
 }
 
+// HelpsHandler reports whether a function takes what an HTTP handler is given, but has results, which no handler has.
+func HelpsHandler(sig *types.Signature) bool {
+	return sig.Results().Len() > 0 && slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(param *types.Var) bool {
+		return qualified(param.Type()) == "net/http.ResponseWriter"
+	})
+}
+
 // isServerStream reports whether t has the shape of the stream that a gRPC handler is given for each call.
 func isServerStream(t types.Type) bool { return HasMethod(t, "SendMsg") && HasMethod(t, "SetTrailer") }
 

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -16,6 +17,7 @@ var (
 	readsOtherSide = verdict.Unjudged.Reason("related-state", "{who} tests something that one of the two sides changes")
 	sameTest       = verdict.Unjudged.Reason("related-test", "both sides depend on the same test")
 	ownHistory     = verdict.Unjudged.Reason("related-history", "{who} tests a count or a note of what has happened so far")
+	sameChannel    = verdict.Unjudged.Reason("related-identity", "{who} tests whether two channels are one")
 	endlessClock   = verdict.Safe.Reason("endless-clock", "the channel of a timer or ticker is never closed")
 	deadCase       = verdict.Safe.Reason("dead-case", "{name} cannot be ready at that point")
 )
@@ -30,6 +32,8 @@ func (m *Model) Feasible(branch *trace.Op, others ...*trace.Op) (bool, Evidence)
 		return true, Evidence{}
 	case findsClockClosed(branch):
 		return false, Evidence{endlessClock, branch}
+	case comparesChannels(branch):
+		return false, Evidence{sameChannel, branch}
 	case branch.DependsOn(trace.Counter | trace.History):
 		return false, Evidence{ownHistory, branch}
 	case m.readsChangesOf(branch, branch.Thread) && (len(others) == 0 || remember(m, m.afterChange, branch, m.followsChange)):
@@ -59,6 +63,13 @@ func (m *Model) IsFeasible(branch *trace.Op, others ...*trace.Op) bool {
 func findsClockClosed(branch *trace.Op) bool {
 	recv := branch.Cond.Receive()
 	return recv != nil && branch.DependsOn(trace.Ending) && branch.Cond.IsZero() && code.IsClock(recv.Object.Type())
+}
+
+// comparesChannels reports whether branch finds two channels to be one, so that what is done to either is done to both.
+func comparesChannels(branch *trace.Op) bool {
+	compare, ok := branch.Cond.Operand().(*ssa.BinOp)
+	return ok && code.Chan(compare.X.Type()) != nil && !code.IsNil(compare.X) && !code.IsNil(compare.Y) &&
+		(compare.Op == token.EQL) == branch.Cond.Holds()
 }
 
 // readsChangesOf reports whether a branch depends on something that t, or a goroutine of its, can change.

@@ -20,9 +20,8 @@ func (m *Model) attachAssumed(w *Work) bool {
 	if !m.attachSignal(w, w.frame.Resolve(signal), maxLineage) {
 		return false
 	}
-	// A call that is waited for, and tells how it went, may be the whole run. No end was ever planned for Background.
-	results := w.Site.Common().Signature().Results()
-	mayBeWholeRun := w.Site.Value() != nil && results.Len() > 0 && known.IsError(results.At(results.Len()-1).Type())
+	// A call that is waited for, and has a result, may be the whole run. No end was ever planned for Background.
+	mayBeWholeRun := w.Site.Value() != nil && w.Site.Common().Signature().Results().Len() > 0
 	return len(w.Handles) > 0 || w.Unsignalled != nil && (!mayBeWholeRun || w.Unsignalled.Effect() != known.Background)
 }
 

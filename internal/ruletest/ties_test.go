@@ -27,6 +27,7 @@ var ties = map[string][]string{
 		"startedflag/embedded_flag", "startedflag/one_path", "startedflag/sibling",
 		"startedflag/sibling_without_a_lock",
 	},
+	"unseen code that is given a signal runs until it comes if it is named as a start": {"unreachablestop/assumed_start"},
 	"a flag with no lock that nothing sets is a state or an option by its name": {
 		"startedflag/called_from_elsewhere", "startedflag/ok_test_hook",
 	},

@@ -105,8 +105,12 @@ func onSecondCall(m *model.Model, r *repeat) verdict.Verdict {
 	return m.Demote(v, model.Evidence{Reason: needsSecondCall, At: closing.In(entry)})
 }
 
-// isRepeatedEvent leaves out the handlers of requests that may well be made only once, such as one to shut down.
-func isRepeatedEvent(entry *trace.Thread) bool { return !known.StopWords.In(entry.Frame.Func.Name()) }
+// isRepeatedEvent reports whether the calls that a library repeats are on one receiver. A stop comes once,
+// and a method that is only passed a request, and is no handler, may have a new receiver for each.
+func isRepeatedEvent(entry *trace.Thread) bool {
+	fn := entry.Frame.Func
+	return !known.StopWords.In(fn.Name()) && !known.HelpsHandler(fn.Signature)
+}
 
 func inBackground(op *trace.Op) bool {
 	return op.Thread.Role == trace.Goroutine || op.Thread.Role == trace.Timer

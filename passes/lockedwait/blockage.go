@@ -86,7 +86,8 @@ func (b blockage) releasesNeed(wait *trace.Op, links int) *trace.Op {
 	}
 	var needed *trace.Op
 	for _, release := range b.m.Near(wait, trace.Send, trace.Close) {
-		if needed = b.before(release, links); needed == nil || release.Thread == wait.Thread || release.Thread.Role == trace.Callback {
+		isDoneByHolder := wait != b.wait && len(b.wait.Before(release.IsCopy, nil)) > 0
+		if needed = b.before(release, links); needed == nil || isDoneByHolder || release.Thread == wait.Thread || release.Thread.Role == trace.Callback {
 			return nil
 		}
 	}

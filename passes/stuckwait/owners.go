@@ -35,7 +35,7 @@ func stoppedClock(m *model.Model, recv *trace.Op) verdict.Verdict {
 // skippedClose reports a goroutine that closes the channel which it hands out on some of its ways out only.
 func skippedClose(m *model.Model, closing *trace.Op) verdict.Verdict {
 	t, origins := closing.Thread, closing.Object.Origins()
-	if t.Role != trace.Goroutine || len(origins) != 1 || len(origins[0].Returned) == 0 || origins[0].Leaked&flow.Fire != 0 || closing.IsForeign() {
+	if t.Role != trace.Goroutine || len(origins) != 1 || len(origins[0].Returned) == 0 || origins[0].Leaked&flow.Fire != 0 || code.IsForeign(t.Frame.Func) {
 		return verdict.Verdict{}
 	}
 	closes, sends := m.Near(closing, trace.Close), t.Find(trace.Does(trace.Send, closing.Object))
@@ -43,8 +43,11 @@ func skippedClose(m *model.Model, closing *trace.Op) verdict.Verdict {
 		return verdict.Verdict{}
 	}
 	o, why := omission(m, t, model.Among(closes), nil)
+	if why.Found() {
+		return m.SpareFor(why)
+	}
 	// A consumer that has cancelled, or that is sent an error, need not wait for the close.
-	if why.Found() || o.Return == nil || m.WaitsForSignal(o.Branch) || (trace.Path{From: o.Branch}).Meets(trace.OfKind(trace.Send)) ||
+	if o.Return == nil || m.WaitsForSignal(o.Branch) || (trace.Path{From: o.Branch}).Meets(trace.OfKind(trace.Send)) ||
 		o.Branch.Kind == trace.Branch && o.Branch.Cond.Context() != nil {
 		return verdict.Verdict{}
 	}

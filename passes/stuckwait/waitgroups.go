@@ -79,7 +79,7 @@ func countedBy(t *trace.Thread, dones []*trace.Op) []*trace.Op {
 // tooFewDones reports a Wait for a group that is given a larger count than all its calls of Done can take away.
 func tooFewDones(m *model.Model, wait *trace.Op) verdict.Verdict {
 	adds, dones := m.Near(wait, trace.Add), m.Near(wait, trace.Done)
-	if len(adds) == 0 || !m.SeesAll(wait.Object) || slices.ContainsFunc(adds, func(add *trace.Op) bool { return model.Evaluate(add.Args()[1]).N < 0 || add.CountsDown() }) {
+	if len(adds) == 0 || !m.SeesAll(wait.Object) || slices.ContainsFunc(adds, mayCountDown) {
 		return verdict.Verdict{}
 	}
 	if len(dones) == 0 {
@@ -102,6 +102,12 @@ func tooFewDones(m *model.Model, wait *trace.Op) verdict.Verdict {
 		m.Step(adds[0], "Add is called here"), m.Step(dones[0], "Done is called here"))
 }
 
+// mayCountDown reports whether an Add is negative, or only passes on a number that its caller chooses.
+func mayCountDown(add *trace.Op) bool {
+	delta := add.Args()[1]
+	return model.Evaluate(delta).N < 0 || add.CountsDown() || delta.IsParameter() && !(trace.Path{From: add}).Meets(trace.OfKind(trace.Spawn))
+}
+
 // startedUncounted reports a Wait after an Add that counts more goroutines than go on to call Done.
 func startedUncounted(m *model.Model, wait *trace.Op) verdict.Verdict {
 	on := func(kind trace.Kind) trace.Match {
@@ -111,7 +117,7 @@ func startedUncounted(m *model.Model, wait *trace.Op) verdict.Verdict {
 	hasOwnAdd := func(done *trace.Op) bool {
 		return slices.ContainsFunc(slices.Collect(done.Chain()), func(link *trace.Op) bool { return len(link.Before(on(trace.Add), nil)) > 0 }) && !done.Repeats()
 	}
-	if !m.SeesAll(wait.Object) || !model.All(m.Near(wait, trace.Done), hasOwnAdd) {
+	if !m.SeesAll(wait.Object) || !model.All(m.Near(wait, trace.Done), hasOwnAdd) || slices.ContainsFunc(m.Near(wait, trace.Add), mayCountDown) {
 		return verdict.Verdict{}
 	}
 	mayCount := func(spawn *trace.Op) bool {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lifecyclelint/lifecyclelint/internal/model"
+	"github.com/lifecyclelint/lifecyclelint/internal/model/code"
 	"github.com/lifecyclelint/lifecyclelint/internal/model/trace"
 	"github.com/lifecyclelint/lifecyclelint/internal/rule"
 	"github.com/lifecyclelint/lifecyclelint/internal/verdict"
@@ -81,12 +82,26 @@ func stranded(m *model.Model, s *model.Stranding) verdict.Verdict {
 	}
 	for _, exit := range s.Exits {
 		if exit.Waits {
-			v.Steps = append(v.Steps, m.Step(exit.Branch, m.Who(exit.Branch)+" waits here before it reads"))
+			v.Steps = append(v.Steps, m.Step(exit.Branch, leaver(m, s, exit)+" waits here before it reads"))
 		} else {
-			v.Steps = append(v.Steps, m.Step(cmp.Or(exit.Return, exit.Branch), m.Who(exit.Branch)+" stops reading here"))
+			v.Steps = append(v.Steps, m.Step(cmp.Or(exit.Return, exit.Branch), leaver(m, s, exit)+" stops reading here"))
 		}
 	}
 	return v
+}
+
+// leaver names the function that gives up reading. A helper that only fails, or only does the receive, is not it.
+func leaver(m *model.Model, s *model.Stranding, exit model.ReaderExit) string {
+	read := model.First(s.Readers, func(read *trace.Op) bool { return read.Thread == exit.Branch.Thread })
+	for f := range exit.Branch.Sites() {
+		if read == nil || f == exit.Branch.Frame && read.Frame.Within(f) {
+			break
+		}
+		if read.Frame.Within(f) && f.Func.Parent() == nil && f.Func.Object() != nil && !code.IsForeign(f.Func) {
+			return f.Func.Name()
+		}
+	}
+	return m.Who(exit.Branch)
 }
 
 // readersClose reports whether every reader closes the channel as it leaves.
@@ -180,7 +195,7 @@ func cause(m *model.Model, s *model.Stranding) string {
 		return "nothing receives from it"
 	}
 	exit := s.Exits[0]
-	switch who := m.Who(exit.Branch); {
+	switch who := leaver(m, s, exit); {
 	case exit.Waits:
 		return who + " waits for the sender before it receives"
 	case slices.Contains(s.Readers, exit.Branch):
