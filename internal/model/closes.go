@@ -185,7 +185,14 @@ func isNilUnlessRenewed(op *trace.Op) bool {
 // hasUnseenSchedule reports whether op is in a callback, of which it is not known that it can run after closing.
 func hasUnseenSchedule(op, closing *trace.Op) bool {
 	if op.Kind == trace.Close {
-		return op.Thread.IsCallback() && !IsCalledAgain(op.Thread) || closing.Thread.IsCallback() && !IsCalledAgain(closing.Thread)
+		// A function that is given to several calls is laid out for each, and so are its goroutines.
+		mayNotRun := func(a, b *trace.Op) bool {
+			return slices.ContainsFunc(slices.Collect(a.Chain()), func(link *trace.Op) bool {
+				isOwnSide := link == a || link.Thread.Role == trace.Callback && !b.Thread.Within(link.Thread)
+				return isOwnSide && link.Thread.IsCallback() && !IsCalledAgain(link.Thread)
+			})
+		}
+		return mayNotRun(op, closing) || mayNotRun(closing, op)
 	}
 	// The locks under which a callback runs cannot be seen.
 	return op.Thread.IsCallback() || closing.Thread.IsCallback() && len(op.Held()) > 0 && SharedLock(op, closing) == nil

@@ -57,8 +57,8 @@
 //
 // The rule stays silent if both sides only read-lock, if the mutexes may belong to
 // different values, if the wait has a timer or a default, if the buffer is sure to
-// have room or holds over 10,000 values, or if a flag or a count may show that the
-// other side no longer needs the lock.
+// have room or holds over 10,000 values, if another goroutine gives the lock back,
+// or if a flag or a count may show that the other side no longer needs the lock.
 //
 // No fix of this rule is safe. Each moves the wait out of the critical section that
 // it begins or ends, and assumes that no other holder of the lock must be kept out

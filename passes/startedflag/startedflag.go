@@ -121,6 +121,9 @@ func setTooLate(m *model.Model, f *flag, g guard, spawn *trace.Op) verdict.Verdi
 	if set == nil || g.open.Thread.Has(f.isSet) || !(trace.Path{From: set}).Meets(isWork) {
 		return verdict.Verdict{}
 	}
+	if len(spawn.Before(func(write *trace.Op) bool { return isTestedBefore(m, spawn, write) }, nil)) > 0 {
+		return verdict.Verdict{} // another flag covers the time until this one is set
+	}
 	if spawn.Child.Has(f.isTest) || (trace.Path{From: spawn}).Meets(trace.OfKind(trace.Recv, trace.Wait)) {
 		return verdict.Verdict{} // the goroutine makes a test of its own, or the starter waits for it
 	}
@@ -131,6 +134,13 @@ func setTooLate(m *model.Model, f *flag, g guard, spawn *trace.Op) verdict.Verdi
 		Advice:  "set " + f.name() + " before the go statement, in one step with the test",
 		Fix:     fixLate(m, f, g, set),
 	}
+}
+
+// isTestedBefore reports whether write sets a flag that one of the guards of spawn reads.
+func isTestedBefore(m *model.Model, spawn, write *trace.Op) bool {
+	return write.Kind == trace.Store && code.IsFlag(write.Object.Type()) && slices.ContainsFunc(m.Guards(spawn), func(guard *trace.Op) bool {
+		return guard.Kind == trace.Branch && model.SameVariable(guard.Cond.Subject(), write.Object)
+	})
 }
 
 var isWork = trace.OfKind(trace.Call, trace.Select, trace.Recv, trace.Sleep)

@@ -46,6 +46,10 @@ func skippedClose(m *model.Model, closing *trace.Op) verdict.Verdict {
 	if why.Found() {
 		return m.SpareFor(why)
 	}
+	isMake := func(op *trace.Op) bool { return op.Kind == trace.Make && op.Object.Origins().Meets(origins) }
+	if made := t.Find(isMake); made != nil && !(trace.Path{From: made}).Reaches(o.Branch) {
+		return verdict.Verdict{} // it has no consumer yet
+	}
 	// A consumer that has cancelled, or that is sent an error, need not wait for the close.
 	if o.Return == nil || m.WaitsForSignal(o.Branch) || (trace.Path{From: o.Branch}).Meets(trace.OfKind(trace.Send)) ||
 		o.Branch.Kind == trace.Branch && o.Branch.Cond.Context() != nil {
