@@ -185,17 +185,25 @@ func isNilUnlessRenewed(op *trace.Op) bool {
 // hasUnseenSchedule reports whether op is in a callback, of which it is not known that it can run after closing.
 func hasUnseenSchedule(op, closing *trace.Op) bool {
 	if op.Kind == trace.Close {
-		// A function that is given to several calls is laid out for each, and so are its goroutines.
-		mayNotRun := func(a, b *trace.Op) bool {
-			return slices.ContainsFunc(slices.Collect(a.Chain()), func(link *trace.Op) bool {
-				isOwnSide := link == a || link.Thread.Role == trace.Callback && !b.Thread.Within(link.Thread)
-				return isOwnSide && link.Thread.IsCallback() && !IsCalledAgain(link.Thread)
-			})
-		}
-		return mayNotRun(op, closing) || mayNotRun(closing, op)
+		return op.Thread.IsCallback() && !IsCalledAgain(op.Thread) || closing.Thread.IsCallback() && !IsCalledAgain(closing.Thread) ||
+			inCopiesOfCallback(op, closing)
 	}
 	// The locks under which a callback runs cannot be seen.
 	return op.Thread.IsCallback() || closing.Thread.IsCallback() && len(op.Held()) > 0 && SharedLock(op, closing) == nil
+}
+
+// inCopiesOfCallback reports whether two operations are under two layouts of one callback, which is given to several calls.
+// That is no sign that it runs twice.
+func inCopiesOfCallback(a, b *trace.Op) bool {
+	around := func(op *trace.Op) *trace.Thread {
+		t := op.Thread
+		for t.Spawn != nil && t.Role != trace.Callback {
+			t = t.Parent()
+		}
+		return t
+	}
+	x, y := around(a), around(b)
+	return x != y && x.Role == trace.Callback && y.Role == trace.Callback && x.Frame.Func == y.Frame.Func && !IsCalledAgain(x)
 }
 
 // isSameChannel reports whether two operations are on one channel, or on one that callers can reach in the same way.
