@@ -101,8 +101,10 @@ func (p *protocol) try() (*Witness, Evidence) {
 			return nil, Evidence{Guarded, nil}
 		}
 	}
-	if test := cmp.Or(testOfTimer(p.first.Thread, p.second.Thread), testOfTimer(p.second.Thread, p.first.Thread)); test != nil && p.onChannel {
-		return nil, Evidence{Guarded, test}
+	if p.onChannel {
+		if test := cmp.Or(testOfTimer(p.first.Thread, p.second.Thread), testOfTimer(p.second.Thread, p.first.Thread)); test != nil {
+			return nil, Evidence{Guarded, test}
+		}
 	}
 	if !p.slice() {
 		return nil, Evidence{overBudget, nil}

@@ -117,18 +117,19 @@ func startedUncounted(m *model.Model, wait *trace.Op) verdict.Verdict {
 	hasOwnAdd := func(done *trace.Op) bool {
 		return slices.ContainsFunc(slices.Collect(done.Chain()), func(link *trace.Op) bool { return len(link.Before(on(trace.Add), nil)) > 0 }) && !done.Repeats()
 	}
-	if !m.SeesAll(wait.Object) || !model.All(m.Near(wait, trace.Done), hasOwnAdd) || slices.ContainsFunc(m.Near(wait, trace.Add), mayCountDown) {
+	adds := m.Near(wait, trace.Add)
+	if !m.SeesAll(wait.Object) || !model.All(m.Near(wait, trace.Done), hasOwnAdd) || slices.ContainsFunc(adds, mayCountDown) {
 		return verdict.Verdict{}
 	}
 	mayCount := func(spawn *trace.Op) bool {
 		return slices.ContainsFunc(slices.Collect(spawn.Child.Family()), func(t *trace.Thread) bool { return t.Has(model.Either(on(trace.Done), (*trace.Op).Hides)) })
 	}
-	for _, add := range model.Filter(m.Near(wait, trace.Add), func(add *trace.Op) bool { return !isForOtherWait(m, add, wait) }) {
+	for _, add := range model.Filter(adds, func(add *trace.Op) bool { return !isForOtherWait(m, add, wait) }) {
 		count, onward := model.Evaluate(add.Args()[1]), trace.Path{From: add, Avoid: on(trace.Add)}
 		spawns := onward.All(trace.OfKind(trace.Spawn))
 		counted := model.Filter(spawns, mayCount)
 		comesRound := func(spawn *trace.Op) bool { return (trace.Path{From: spawn, Avoid: on(trace.Add)}).Reaches(spawn) }
-		fallsShort := count.IsConstant() && int64(len(counted)) < count.N || !count.IsConstant() && !count.Unbounded && count.N >= 0 && len(counted) == 0
+		fallsShort := count.IsConstant() && int64(len(counted)) < count.N || !count.IsConstant() && !count.Unbounded && len(counted) == 0
 		if !fallsShort || len(counted) == len(spawns) || slices.ContainsFunc(counted, comesRound) ||
 			(trace.Path{From: add}).Meets(model.Either(on(trace.Done), (*trace.Op).Hides)) {
 			continue

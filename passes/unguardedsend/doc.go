@@ -74,6 +74,7 @@
 // out. Both assume that the value is of no use by then.
 //
 // No buffer is offered if the sender plainly relies on the handshake. No select is
-// offered unless all readers leave on one signal that the sender can name, and a
-// return there neither skips other work nor passes for the end of the input.
+// offered unless the readers in sight all leave on one signal that the sender can
+// name, and a return there skips no other work. Unless the sender has such an arm
+// already, the return must not pass for the end of the input either.
 package unguardedsend

@@ -26,14 +26,11 @@ func fixOwnArm(m *model.Model, send, watch *trace.Op) *verdict.Fix {
 		!e.IsInert(m.Operand(watch)) || !e.IsVisible(arm, stmt.Pos()) {
 		return nil
 	}
-	signal := e.Text(m.Operand(watch))
-	lines := []string{":", "case <-" + signal + ":"}
+	var body []string
 	for _, step := range arm.Body {
-		lines = append(lines, "\t"+e.Text(step))
+		body = append(body, "\t"+e.Text(step))
 	}
-	e.Insert(stmt.Pos(), e.Lines(stmt, "select {", "case "))
-	e.Insert(stmt.End(), e.Lines(stmt, append(lines, "}")...))
-	return e.Fix("give up the send on "+signal, dropsValue(signal))
+	return giveUpOn(e, stmt, e.Text(m.Operand(watch)), body)
 }
 
 // sharedWatch returns where the sender watches the signal that keeps every reader away, if those are methods

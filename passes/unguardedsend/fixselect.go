@@ -30,17 +30,22 @@ func fixSelect(m *model.Model, s *model.Stranding) *verdict.Fix {
 	if !ok || stmt.Arrow != send.Pos() {
 		return nil // the send is in a dependency, or has a label
 	}
-	lines := []string{":", "case <-" + signal + ":"}
+	var body []string
 	switch after := (trace.Path{From: send}); {
 	case after.Reaches(send) && canReturn(e, send, stmt), leavesAnyway(m, e, send, signal):
-		lines = append(lines, "\treturn")
+		body = []string{"\treturn"}
 	case after.Reaches(send):
 		return nil // the loop must be left, and a return would skip something
 	case after.Meets((*trace.Op).Waits) || !e.IsLast(stmt) || hasResults(send):
 		return nil // what follows may count on the value having been taken
 	}
-	e.Insert(stmt.Pos(), e.Lines(stmt, "select {", "case "))
-	e.Insert(stmt.End(), e.Lines(stmt, append(lines, "}")...))
+	return giveUpOn(e, stmt, signal, body)
+}
+
+// giveUpOn puts a send in a select, whose other arm runs body on the signal.
+func giveUpOn(e *edit.Editor, send *ast.SendStmt, signal string, body []string) *verdict.Fix {
+	e.Insert(send.Pos(), e.Lines(send, "select {", "case "))
+	e.Insert(send.End(), e.Lines(send, slices.Concat([]string{":", "case <-" + signal + ":"}, body, []string{"}"})...))
 	return e.Fix("give up the send on "+signal, dropsValue(signal))
 }
 

@@ -90,9 +90,14 @@ func stranded(m *model.Model, s *model.Stranding) verdict.Verdict {
 	return v
 }
 
+// firstRead returns the first receive of the reader that takes exit, or nil.
+func firstRead(s *model.Stranding, exit model.ReaderExit) *trace.Op {
+	return model.First(s.Readers, func(read *trace.Op) bool { return read.Thread == exit.Branch.Thread })
+}
+
 // leaver names the function that gives up reading. A helper that only fails, or only does the receive, is not it.
 func leaver(m *model.Model, s *model.Stranding, exit model.ReaderExit) string {
-	read := model.First(s.Readers, func(read *trace.Op) bool { return read.Thread == exit.Branch.Thread })
+	read := firstRead(s, exit)
 	for f := range exit.Branch.Sites() {
 		if read == nil || f == exit.Branch.Frame && read.Frame.Within(f) {
 			break
@@ -107,7 +112,7 @@ func leaver(m *model.Model, s *model.Stranding, exit model.ReaderExit) string {
 // readersClose reports whether every reader closes the channel as it leaves.
 func readersClose(s *model.Stranding) bool {
 	return len(s.Exits) > 0 && model.All(s.Exits, func(exit model.ReaderExit) bool {
-		read := model.First(s.Readers, func(read *trace.Op) bool { return read.Thread == exit.Branch.Thread })
+		read := firstRead(s, exit)
 		return !exit.Waits && read != nil && (trace.Path{From: exit.Branch}).Meets(trace.Does(trace.Close, read.Object))
 	})
 }
