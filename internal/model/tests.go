@@ -33,7 +33,8 @@ func (m *Model) rateScripted(v verdict.Verdict, op *trace.Op) verdict.Verdict {
 		return v
 	}
 	entry := op.Thread.Root().Frame.Func
-	isFakesMethod := op.Object.Maker() == nil && entry.Signature.Recv() != nil && !strings.HasPrefix(entry.Name(), "Test")
+	isLocal := op.Object != nil && op.Object.Maker() != nil
+	isFakesMethod := !isLocal && entry.Signature.Recv() != nil && !strings.HasPrefix(entry.Name(), "Test")
 	isScripted := isFakesMethod || m.isCalledBack(op)
 	if v.Harm == verdict.Panic {
 		needsRerun := op.Kind == trace.Close && All(m.On(op.Object, trace.Close), op.IsCopy)
